@@ -1,0 +1,1 @@
+"""Who is speaking, where they are, and each voice alone."""

@@ -1,0 +1,99 @@
+"""The hardware: where the microphones are, and which channel carries each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from sep_tracking.core.errors import InputError
+
+MAX_MICROPHONES = 16
+MAX_APERTURE_M = 1.5
+MIN_SPACING_M = 0.002
+_THIN = 0.1  # An axis with less extent than this share of the longest tells nothing in a real room.
+
+
+@dataclass(frozen=True)
+class MicArray:
+    """Microphones close enough together to share one direction to a speaker.
+
+    microphones_m: (n_mics, 3) in the rig's frame. channels: each one's channel in the captured stream.
+    """
+
+    microphones_m: np.ndarray
+    channels: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        shape = self.microphones_m.shape
+        if len(shape) != 2 or shape[1] != 3 or not np.isfinite(self.microphones_m).all():
+            raise InputError("a microphone position is not three numbers: write each as [x, y, z] in metres")
+        if shape[0] < 2:
+            raise InputError("an array has one microphone, which hears no direction: list at least 2")
+        if len(self.channels) != shape[0]:
+            raise InputError(f"an array has {shape[0]} microphones but {len(self.channels)} channels: give one each")
+        aperture = f"the array is {self.aperture_m:.3g} m across"
+        if self.aperture_m > MAX_APERTURE_M:
+            raise InputError(
+                f"{aperture}, over the limit of {MAX_APERTURE_M} m: give positions in metres, not millimetres or "
+                "centimetres, and list distant groups as separate arrays"
+            )
+        too_close = np.argwhere(np.triu(squareform(pdist(self.microphones_m) < MIN_SPACING_M)))
+        if len(too_close):
+            first, second = (self.channels[index] for index in too_close[0])
+            raise InputError(
+                f"the microphones on channels {first} and {second} are in the same place ({aperture}): "
+                "give each its own position in metres"
+            )
+
+    @cached_property
+    def aperture_m(self) -> float:
+        return float(pdist(self.microphones_m).max())
+
+    @cached_property
+    def centre_m(self) -> np.ndarray:
+        return np.asarray(self.microphones_m.mean(axis=0))
+
+    @cached_property
+    def span(self) -> np.ndarray:
+        """(rank, 3) orthonormal axes that the array extends along: 1 for a line, 2 if flat, else 3."""
+        _, extents, axes = np.linalg.svd(self.microphones_m - self.centre_m, full_matrices=False)
+        return np.asarray(axes[extents > _THIN * extents[0]])
+
+
+@dataclass(frozen=True)
+class Rig:
+    """One or more arrays on one sound card. The `audio` topic holds their microphones in this order.
+
+    height_m: of the rig's origin above the floor. frame_id: the rig's TF frame.
+    """
+
+    arrays: tuple[MicArray, ...]
+    height_m: float | None = None
+    playback_channels: tuple[int, ...] = ()
+    frame_id: str = "mic_array"
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.channels) <= MAX_MICROPHONES:
+            raise InputError(f"the rig has {len(self.channels)} microphones: list 2 to {MAX_MICROPHONES}")
+        used = [*self.channels, *self.playback_channels]
+        if min(used) < 0:
+            raise InputError(f"the rig names channel {min(used)}: channels count from 0")
+        if twice := sorted({channel for channel in used if used.count(channel) > 1}):
+            raise InputError(f"the rig uses channel {twice[0]} twice: give each microphone its own")
+
+    @cached_property
+    def channels(self) -> tuple[int, ...]:
+        return tuple(channel for array in self.arrays for channel in array.channels)
+
+    @cached_property
+    def microphones_m(self) -> np.ndarray:
+        return np.concatenate([array.microphones_m for array in self.arrays])
+
+    @cached_property
+    def columns(self) -> tuple[slice, ...]:
+        """Each array's columns of the 16 kHz audio."""
+        ends = np.cumsum([len(array.channels) for array in self.arrays])
+        return tuple(
+            slice(int(end) - len(array.channels), int(end)) for end, array in zip(ends, self.arrays, strict=True)
+        )

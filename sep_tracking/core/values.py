@@ -1,0 +1,99 @@
+"""What the stages hand to each other. Stamps are integer nanoseconds of sensor time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+NS_PER_S = 1_000_000_000
+RATE_HZ = 16_000
+SAMPLE_NS = NS_PER_S // RATE_HZ
+CHUNK_SAMPLES = 512  # 32 ms: messages cost per piece, not per byte.
+SOUND_SPEED_M_S = 343.0
+
+
+@dataclass(frozen=True)
+class AudioChunk:
+    """samples: (n_samples, n_channels) float32, full scale 1. The stamp is the first sample's."""
+
+    stamp_ns: int
+    samples: np.ndarray
+    rate_hz: int = RATE_HZ
+
+    @property
+    def end_ns(self) -> int:
+        return self.stamp_ns + len(self.samples) * NS_PER_S // self.rate_hz
+
+
+@dataclass(frozen=True)
+class PairDelays:
+    """The best GCC-PHAT peaks of each microphone pair, highest first.
+
+    pairs: (n_pairs, 2) indices into the rig's microphones.
+    delays_s: (n_pairs, 5), positive when sound reaches the pair's second microphone later.
+    heights: (n_pairs, 5), at most 1; 0 marks a place that the curve had no peak for.
+    """
+
+    stamp_ns: int
+    pairs: np.ndarray
+    delays_s: np.ndarray
+    heights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Bearing:
+    """One direction that sound came from, seen from an array's centre along the rig's axes.
+
+    direction: (3,) unit vector.
+    information: (3, 3). A true direction v has likelihood exp(-(v - direction)' information (v - direction) / 2).
+        It is zero along axes on which the array has no extent: a flat array's mirror, a line's cone.
+    speech: probability that this is a person's voice, and not an echo, a noise or music.
+    """
+
+    direction: np.ndarray
+    information: np.ndarray
+    speech: float
+
+
+@dataclass(frozen=True)
+class BearingScan:
+    """All that one array heard around one time; no bearings means that it heard nothing."""
+
+    stamp_ns: int
+    array: int
+    bearings: tuple[Bearing, ...]
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """One tracked person, in the world frame (the rig's, while the rig stands still).
+
+    position_m: (3,) the mouth. Unless range_known, only its direction from the rig's origin means anything.
+    covariance_m2: (3, 3) of position_m.
+    existence, speaking: probabilities that the person is there, and is speaking now.
+    mirror_m: (3,) a second place that fits the sound equally well, if the array cannot tell them apart.
+    """
+
+    id: int
+    position_m: np.ndarray
+    covariance_m2: np.ndarray
+    range_known: bool
+    existence: float
+    speaking: float
+    mirror_m: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class SpeakerSet:
+    """Everybody who is tracked at one time. An id can be absent for a while, and return with the same person."""
+
+    stamp_ns: int
+    speakers: tuple[Speaker, ...]
+
+
+@dataclass(frozen=True)
+class SpeakerAudio:
+    """samples: (n_samples,) float32 at 16 kHz. The stamp is when the first one reached the array."""
+
+    id: int
+    stamp_ns: int
+    samples: np.ndarray

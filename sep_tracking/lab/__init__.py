@@ -1,0 +1,1 @@
+"""Simulation, metrics and training; no node imports it."""

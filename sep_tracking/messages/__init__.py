@@ -1,0 +1,1 @@
+"""Values to and from ROS-shaped messages, without importing ROS."""

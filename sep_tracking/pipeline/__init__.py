@@ -1,0 +1,1 @@
+"""One ROS-free stage per node, and the loop that drives them offline."""

@@ -1,0 +1,1 @@
+"""From microphone spectra and tracks to one voice per track."""

@@ -1,0 +1,1 @@
+"""From bearings to labelled people."""
