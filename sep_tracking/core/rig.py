@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from sep_tracking.core.errors import InputError
 
 MAX_MICROPHONES = 16
 MAX_APERTURE_M = 1.5
 MIN_SPACING_M = 0.002
+MAX_HEIGHT_M = 10.0
 _THIN = 0.1  # An axis with less extent than this share of the longest tells nothing in a real room.
 
 
@@ -30,6 +30,8 @@ class MicArray:
             raise InputError("a microphone position is not three numbers: write each as [x, y, z] in metres")
         if shape[0] < 2:
             raise InputError("an array has one microphone, which hears no direction: list at least 2")
+        if shape[0] > MAX_MICROPHONES:
+            raise InputError(f"an array has {shape[0]} microphones: list at most {MAX_MICROPHONES}")
         if len(self.channels) != shape[0]:
             raise InputError(f"an array has {shape[0]} microphones but {len(self.channels)} channels: give one each")
         aperture = f"the array is {self.aperture_m:.3g} m across"
@@ -38,7 +40,7 @@ class MicArray:
                 f"{aperture}, over the limit of {MAX_APERTURE_M} m: give positions in metres, not millimetres or "
                 "centimetres, and list distant groups as separate arrays"
             )
-        too_close = np.argwhere(np.triu(squareform(pdist(self.microphones_m) < MIN_SPACING_M)))
+        too_close = np.argwhere(np.triu(self._distances_m < MIN_SPACING_M, k=1))
         if len(too_close):
             first, second = (self.channels[index] for index in too_close[0])
             raise InputError(
@@ -47,8 +49,12 @@ class MicArray:
             )
 
     @cached_property
+    def _distances_m(self) -> np.ndarray:
+        return np.asarray(np.linalg.norm(self.microphones_m[:, None] - self.microphones_m, axis=-1))
+
+    @cached_property
     def aperture_m(self) -> float:
-        return float(pdist(self.microphones_m).max())
+        return float(self._distances_m.max())
 
     @cached_property
     def centre_m(self) -> np.ndarray:
@@ -66,12 +72,14 @@ class Rig:
     """One or more arrays on one sound card. The `audio` topic holds their microphones in this order.
 
     height_m: of the rig's origin above the floor. frame_id: the rig's TF frame.
+    stream_channels: how many channels the captured stream has; None allows any that holds the ones in use.
     """
 
     arrays: tuple[MicArray, ...]
     height_m: float | None = None
     playback_channels: tuple[int, ...] = ()
     frame_id: str = "mic_array"
+    stream_channels: int | None = None
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.channels) <= MAX_MICROPHONES:
@@ -81,6 +89,27 @@ class Rig:
             raise InputError(f"the rig names channel {min(used)}: channels count from 0")
         if twice := sorted({channel for channel in used if used.count(channel) > 1}):
             raise InputError(f"the rig uses channel {twice[0]} twice: give each microphone its own")
+        if self.stream_channels is not None and max(used) >= self.stream_channels:
+            raise InputError(
+                f"the rig names channel {max(used)} but stream_channels is {self.stream_channels}: "
+                "channels count from 0"
+            )
+        if self.height_m is not None and not 0 <= self.height_m <= MAX_HEIGHT_M:
+            raise InputError(f"the rig is {self.height_m:g} m above the floor: give 0 to {MAX_HEIGHT_M:g}, in metres")
+
+    def check_stream(self, n_channels: int) -> None:
+        """Refuse audio that this rig cannot have captured."""
+        has = f"the audio has {n_channels} channel{'s' * (n_channels != 1)}"
+        if n_channels <= max(self.channels):
+            raise InputError(
+                f"{has} but the rig has a microphone on channel {max(self.channels)}, counting from 0: "
+                "record all of the array's channels, or use the rig that made this audio"
+            )
+        if self.stream_channels not in (None, n_channels):
+            raise InputError(
+                f"{has} but the rig describes {self.stream_channels}: use the rig that made this audio, or put "
+                f"'stream_channels: {n_channels}' and the microphones' 'channels' in the rig file"
+            )
 
     @cached_property
     def channels(self) -> tuple[int, ...]:

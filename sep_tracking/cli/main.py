@@ -1,0 +1,49 @@
+"""The sep-tracking command. Sub-commands import the heavy libraries only when they run, so that --help is quick."""
+
+import os
+import signal
+from typing import Any
+
+import click
+
+from sep_tracking.cli.demo import demo
+from sep_tracking.cli.run import run
+from sep_tracking.core.errors import InputError
+
+_INTERRUPTED = 130  # As shells report Ctrl-C.
+
+
+class _Commands(click.Group):
+    """Turns whatever a user can cause into one line and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as on Ctrl-C.
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise _failure(str(error), 1) from error
+        except click.UsageError as error:
+            message = f"{error.format_message()} See '{(error.ctx or ctx).command_path} --help'."
+            raise _failure(message, error.exit_code) from error
+        except KeyboardInterrupt:
+            raise _failure("interrupted; nothing was half written", _INTERRUPTED) from None
+        finally:
+            signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _failure(message: str, status: int) -> click.ClickException:
+    failure: Any = click.ClickException(" ".join(message.splitlines()))
+    failure.exit_code = status
+    return failure
+
+
+@click.group("sep-tracking", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Track and separate the people who speak around a microphone array."""
+    # The matrices are tiny, so more threads would only spin. This must precede NumPy's import.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+main.add_command(run)
+main.add_command(demo)

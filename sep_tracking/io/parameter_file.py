@@ -1,0 +1,77 @@
+"""Settings from and to ROS 2 parameter files, and from `node.parameter=value`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.settings import unknown_name
+from sep_tracking.io.yaml_file import parse_yaml, yaml_document
+from sep_tracking.pipeline.settings import PipelineSettings
+
+_NAMESPACE = "/sep_tracking"
+_PARAMETERS = "ros__parameters"
+_WILDCARDS = ("*", "**")
+_NODE_ONLY = ("rig", "use_sim_time")  # Every node has these; they are no stage's settings.
+
+
+def apply_parameter_file(settings: PipelineSettings, path: Path) -> PipelineSettings:
+    """Nodes are known by the last part of their name. A value for one node wins over a wildcard's."""
+    with yaml_document(path, "parameter file") as document:
+        for (node, name), value in sorted(_values(document).items(), key=lambda item: item[0][0] not in _WILDCARDS):
+            for owner in _owners(settings, name) if node in _WILDCARDS else [node]:
+                settings = settings.updated(owner, {name: value})
+    return settings
+
+
+def apply_assignment(settings: PipelineSettings, assignment: str) -> PipelineSettings:
+    """Apply one `node.parameter=value`."""
+    target, equals, text = (part.strip() for part in assignment.partition("="))
+    node, dot, name = target.partition(".")
+    if not (equals and dot):
+        raise InputError(f"'{assignment}' is not a setting: write node.parameter=value, as in separation.method=none")
+    takes_text = isinstance(getattr(settings.by_node().get(node), name, ""), str)
+    try:
+        value = text if takes_text else parse_yaml(text)
+    except InputError:
+        value = text  # The setting refuses it, and says what it takes.
+    return settings.updated(node, {name: value})
+
+
+def save_parameter_file(settings: PipelineSettings, path: Path) -> None:
+    document = {f"{_NAMESPACE}/{node}": {_PARAMETERS: asdict(values)} for node, values in settings.by_node().items()}
+    path.write_text(yaml.safe_dump(document, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def _values(document: Any) -> dict[tuple[str, str], Any]:
+    values: dict[tuple[str, str], Any] = {}
+    for full_name, parameters in _sections({} if document is None else document, ""):
+        node = full_name.rpartition("/")[2]
+        for name, value in parameters.items():
+            if name not in _NODE_ONLY and values.setdefault((node, str(name)), value) != value:
+                raise InputError(f"{node}.{name} is given twice, with different values: keep one")
+    return values
+
+
+def _sections(entry: Any, name: str) -> Iterator[tuple[str, dict[Any, Any]]]:
+    """Each node's full name and parameters, with namespaces written out or nested."""
+    if not isinstance(entry, dict) or (_PARAMETERS in entry and not name):
+        raise InputError(
+            f"'{name.lstrip('/') or 'the top level'}' is out of place: write 'NODE: {{{_PARAMETERS}: {{NAME: VALUE}}}}'"
+        )
+    for key, inner in entry.items():
+        if key == _PARAMETERS and isinstance(inner, dict | None):
+            yield name, inner or {}
+        else:
+            yield from _sections(inner, f"{name}/{str(key).strip('/')}")
+
+
+def _owners(settings: PipelineSettings, name: str) -> list[str]:
+    names = {node: asdict(values) for node, values in settings.by_node().items()}
+    owners = [node for node in names if name in names[node]]
+    if not owners:
+        raise unknown_name("setting", name, (known for node in names for known in names[node]))
+    return owners

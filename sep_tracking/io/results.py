@@ -1,0 +1,54 @@
+"""Writes the pipeline's output as tracks.csv, speakers.csv and one audio file per speaker."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.values import NS_PER_S, Speaker, SpeakerAudio, SpeakerSet
+from sep_tracking.io.voice_file import VoiceFile
+
+TRACKS = "tracks.csv"
+SPEAKERS = "speakers.csv"
+VOICE = "speaker_{}.wav"
+_TRACK_COLUMNS = "time,id,azimuth_deg,elevation_deg,x,y,z,speaking,existence,azimuth_std_deg,mirror_azimuth_deg"
+
+
+def write_results(results: Iterable[SpeakerSet | SpeakerAudio], folder: Path) -> None:
+    """Consume the stream as it comes, into an empty folder."""
+    voices: dict[int, VoiceFile] = {}
+    with (folder / TRACKS).open("w", encoding="utf-8", newline="") as tracks:
+        tracks.write(f"{_TRACK_COLUMNS}\n")
+        for result in results:
+            if isinstance(result, SpeakerSet):
+                if result.stamp_ns >= 0:
+                    tracks.writelines(_track_row(result.stamp_ns, speaker) for speaker in result.speakers)
+            else:
+                if result.id not in voices:
+                    voices[result.id] = VoiceFile(folder / VOICE.format(result.id), result.stamp_ns)
+                voices[result.id].add(result)
+    with (folder / SPEAKERS).open("w", encoding="utf-8", newline="") as speakers:
+        speakers.write("id,start,file\n")
+        for speaker_id, voice in sorted(voices.items()):
+            voice.flush()
+            speakers.write(f"{speaker_id},{voice.start_s:.7f},{voice.path.name}\n")
+
+
+def _track_row(stamp_ns: int, speaker: Speaker) -> str:
+    azimuth_deg, elevation_deg = map(math.degrees, angles_from_direction(speaker.position_m))
+    position = "{:.3f},{:.3f},{:.3f}".format(*speaker.position_m) if speaker.range_known else ",,"
+    mirror = "" if speaker.mirror_m is None else f"{math.degrees(angles_from_direction(speaker.mirror_m)[0]):.2f}"
+    return (
+        f"{stamp_ns / NS_PER_S:.4f},{speaker.id},{azimuth_deg:.2f},{elevation_deg:.2f},{position},"
+        f"{speaker.speaking:.3f},{speaker.existence:.3f},{math.degrees(_azimuth_std_rad(speaker)):.2f},{mirror}\n"
+    )
+
+
+def _azimuth_std_rad(speaker: Speaker) -> float:
+    """The spread across the line of sight, as an angle; at most pi, as for somebody straight overhead."""
+    x, y, _ = speaker.position_m.tolist()
+    across = np.array([-y, x, 0.0])
+    spread, level = math.sqrt(max(0.0, across @ speaker.covariance_m2 @ across)), x * x + y * y
+    return spread / level if spread < math.pi * level else math.pi

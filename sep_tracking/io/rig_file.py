@@ -1,0 +1,107 @@
+"""Rig files, and the rigs that ship with the package."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.rig import MicArray, Rig
+from sep_tracking.core.settings import unknown_name
+from sep_tracking.io.yaml_file import yaml_document
+
+_SHIPPED = Path(__file__).with_name("rigs")
+_RIG_KEYS = ("arrays", "height", "frame_id", "stream_channels", "playback_channels", "camera")
+_ARRAY_KEYS = ("microphones", "channels")
+
+
+def rig_names() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
+
+
+def load_rig(file_or_name: str | Path) -> Rig:
+    """Read a rig file, or the shipped rig of that name."""
+    path = Path(file_or_name)
+    if str(file_or_name) == path.stem and not path.is_file():
+        if path.stem not in rig_names():
+            raise unknown_name("rig", path.stem, rig_names())
+        path = _SHIPPED / f"{path.stem}.yaml"
+    with yaml_document(path, "rig file") as document:
+        return _rig(document)
+
+
+def save_rig(rig: Rig, path: str | Path) -> None:
+    document = {
+        "frame_id": rig.frame_id,
+        "height": None if rig.height_m is None else float(rig.height_m),
+        "stream_channels": rig.stream_channels,
+        "arrays": [
+            {"channels": list(array.channels), "microphones": array.microphones_m.tolist()} for array in rig.arrays
+        ],
+        "playback_channels": list(rig.playback_channels) or None,
+    }
+    given = {key: value for key, value in document.items() if value is not None}
+    Path(path).write_text(yaml.safe_dump(given, sort_keys=False, default_flow_style=None), encoding="utf-8")
+
+
+def _rig(document: Any) -> Rig:
+    given = _entries(document, "the rig", _RIG_KEYS)
+    arrays: list[MicArray] = []
+    next_channel, all_listed = 0, True
+    for entry in _list(given, "arrays", (dict,), "a list whose entries start with '- microphones:'"):
+        array = _entries(entry, "an array", _ARRAY_KEYS)
+        positions = _list(array, "microphones", (list,), "a list of positions, each [x, y, z] in metres")
+        channels = _channels(array, "channels") or tuple(range(next_channel, next_channel + len(positions)))
+        arrays.append(MicArray(np.array([_position(position) for position in positions]), channels))
+        next_channel, all_listed = max(channels) + 1, all_listed and "channels" in array
+    playback = _channels(given, "playback_channels")
+    stream_channels = _value(given, "stream_channels", (int,), "a whole number")
+    if stream_channels is None and not all_listed:
+        # A wider stream often starts with processed channels: taking its first ones would give wrong directions.
+        stream_channels = max(*playback, *(channel for array in arrays for channel in array.channels)) + 1
+    height_m = _value(given, "height", (int, float), "a number of metres")
+    return Rig(
+        tuple(arrays),
+        height_m=None if height_m is None else float(height_m),
+        playback_channels=playback,
+        frame_id=_value(given, "frame_id", (str,), "the name of a TF frame") or Rig.frame_id,
+        stream_channels=stream_channels,
+    )
+
+
+def _entries(value: Any, what: str, keys: Sequence[str]) -> dict[str, Any]:
+    """A mapping's entries that are not left empty. Of its keys, the first is required."""
+    entries = value if isinstance(value, dict) else {}
+    for key in entries:
+        if key not in keys:
+            raise unknown_name(f"key of {what}", str(key), keys)
+    given = {key: entry for key, entry in entries.items() if entry not in (None, [])}
+    if keys[0] not in given:
+        raise InputError(f"{what} lists no {keys[0]}: write 'arrays: [{{microphones: [[x, y, z], ...]}}]'")
+    return given
+
+
+def _value(given: dict[str, Any], key: str, kinds: tuple[type, ...], wanted: str) -> Any:
+    if key in given and type(given[key]) not in kinds:
+        raise InputError(f"'{key}' is {given[key]!r:.60}: give {wanted}")
+    return given.get(key)
+
+
+def _list(given: dict[str, Any], key: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
+    items = _value(given, key, (list,), wanted) or []
+    for item in items:
+        if type(item) not in kinds:
+            raise InputError(f"'{key}' holds {item!r:.60}: give {wanted}")
+    return items
+
+
+def _channels(given: dict[str, Any], key: str) -> tuple[int, ...]:
+    return tuple(_list(given, key, (int,), "a list of whole numbers, such as [0, 1]"))
+
+
+def _position(numbers: list[Any]) -> list[float]:
+    if len(numbers) != 3 or any(type(number) not in (int, float) for number in numbers):
+        raise InputError(f"a microphone is at {numbers!r:.60}: write [x, y, z] in metres, with decimal points")
+    return [float(number) for number in numbers]
