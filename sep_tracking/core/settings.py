@@ -11,7 +11,7 @@ from sep_tracking.core.errors import InputError
 Value = TypeVar("Value", bool, int, float, str)
 SomeSettings = TypeVar("SomeSettings", bound="Settings")
 
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def setting(
@@ -52,7 +52,7 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
     if kind is float and type(value) is int:
         value = float(value)
     if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
-        raise InputError(f"{field.name} is {value!r}: give {_KINDS[kind]}")
+        raise InputError(f"{field.name} is {value!r}: give {KINDS[kind]}")
     if low is not None and value < low:
         raise InputError(f"{field.name} is {value}: give at least {low}")
     if high is not None and value > high:

@@ -21,7 +21,7 @@ class _ForwardOnly(soundfile.SoundFile):
 class AudioFile:
     """A WAV, FLAC or Ogg file.
 
-    duration_s: what the header declares, or 0 if it does not say. read_s: how far `chunks` has come.
+    duration_s: what the header declares, or 0 if it does not say. read_s: how far the latest `chunks` has come.
     """
 
     def __init__(self, path: str | Path) -> None:
@@ -32,7 +32,13 @@ class AudioFile:
             self.duration_s: float = file.frames / file.samplerate if file.frames < _UNKNOWN_LENGTH else 0.0
         self.read_s = 0.0
         next(self.chunks())  # An empty file is refused now, before anything is started for it.
-        self.read_s = 0.0
+
+    @property
+    def damage(self) -> str:
+        """Once `chunks` has ended: how the file fell short of its header, or nothing."""
+        if self.read_s >= self.duration_s:
+            return ""
+        return f"is cut off or damaged after {self.read_s:.1f} of its {self.duration_s:.1f} s"
 
     def chunks(self) -> Iterator[AudioChunk]:
         """About 32 ms each, from stamp 0. A file that is cut off or damaged ends where it stops making sense."""
