@@ -1,0 +1,37 @@
+PYTHON ?= python3
+PINS := requirements/pins.txt
+DEMO := .venv-demo
+TEST := .venv-test
+
+# The tests bring their own ROS: keep a sourced installation's libraries out.
+unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH RMW_IMPLEMENTATION
+
+.PHONY: demo test lint pins
+
+demo: $(DEMO)/ready
+	$(DEMO)/bin/sep-tracking demo --out out/demo
+
+test: lint
+	$(TEST)/bin/pytest
+
+lint: $(TEST)/ready
+	$(TEST)/bin/ruff check .
+	$(TEST)/bin/ruff format --check .
+	$(TEST)/bin/mypy
+	$(TEST)/bin/lint-imports
+
+# Needs uv. Run it after changing setup.py's requirements or requirements/test.txt.
+pins:
+	uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
+		setup.py requirements/test.txt --output-file $(PINS)
+
+$(DEMO)/ready: setup.py $(PINS)
+	$(PYTHON) -m venv --clear $(DEMO)
+	$(DEMO)/bin/pip install --quiet --no-compile --constraint $(PINS) --editable .
+	touch $@
+
+$(TEST)/ready: setup.py $(PINS) requirements/test.txt test/interfaces/build.py $(wildcard test/interfaces/*/*.msg)
+	$(PYTHON) -m venv --clear $(TEST)
+	$(TEST)/bin/pip install --quiet --no-compile --constraint $(PINS) --editable . --requirement requirements/test.txt
+	$(TEST)/bin/python test/interfaces/build.py
+	touch $@
