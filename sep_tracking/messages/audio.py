@@ -1,0 +1,94 @@
+"""Audio as audio_common_msgs: interleaved PCM, with GStreamer's names for the sample formats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.values import RATE_HZ, AudioChunk, SpeakerAudio
+from sep_tracking.messages.common import Make, Message, decode_stamp, encode_bytes, encode_header
+
+# Name: bytes per sample, NumPy type, value of silence, full scale. S24LE is widened to 32 bits first.
+_SAMPLE_FORMATS = {
+    "U8": (1, "u1", 2**7, 2**7),
+    "S8": (1, "i1", 0, 2**7),
+    "S16LE": (2, "<i2", 0, 2**15),
+    "S24LE": (3, "<i4", 0, 2**31),
+    "S32LE": (4, "<i4", 0, 2**31),
+    "F32LE": (4, "<f4", 0, 1),
+    "F64LE": (8, "<f8", 0, 1),
+}
+_PCM = "wave"  # audio_capture's word for headerless PCM.
+
+
+@dataclass(frozen=True)
+class AudioFormat:
+    """What an audio message does not say about its own bytes. The defaults are the `audio` topic's."""
+
+    n_channels: int
+    rate_hz: int = RATE_HZ
+    sample_format: str = "F32LE"
+
+
+def encode_audio_info(audio_format: AudioFormat, make: Make) -> Message:
+    width = _SAMPLE_FORMATS[audio_format.sample_format][0]
+    return make(
+        "audio_common_msgs/AudioInfo",
+        channels=audio_format.n_channels,
+        sample_rate=audio_format.rate_hz,
+        sample_format=audio_format.sample_format,
+        bitrate=8 * width * audio_format.n_channels * audio_format.rate_hz,
+        coding_format=_PCM,
+    )
+
+
+def decode_audio_info(message: Message) -> AudioFormat:
+    if message.coding_format.lower() != _PCM:
+        raise InputError(
+            f"the audio is coded as '{message.coding_format}': send plain PCM (format:={_PCM} for audio_capture)"
+        )
+    if message.sample_format not in _SAMPLE_FORMATS:
+        raise InputError(f"the sample format is '{message.sample_format}': send one of {', '.join(_SAMPLE_FORMATS)}")
+    if not message.channels or not message.sample_rate:
+        raise InputError(
+            f"the audio has {message.channels} channels at {message.sample_rate} Hz: fill in channels and sample_rate"
+        )
+    return AudioFormat(int(message.channels), int(message.sample_rate), message.sample_format)
+
+
+def encode_audio(chunk: AudioChunk, frame_id: str, make: Make) -> Message:
+    """As F32LE, so that the next stage gets exactly the samples that it gets offline."""
+    return _stamped(chunk.samples.astype("<f4", copy=False), chunk.stamp_ns, frame_id, make)
+
+
+def decode_audio(message: Message, audio_format: AudioFormat) -> AudioChunk:
+    width, dtype, silence, full_scale = _SAMPLE_FORMATS[audio_format.sample_format]
+    data = np.frombuffer(message.audio.data, np.uint8)
+    if len(data) % (width * audio_format.n_channels):
+        raise InputError(
+            f"an audio message of {len(data)} bytes is not {audio_format.n_channels} channels of "
+            f"{audio_format.sample_format}: give every node the same rig, and describe raw audio truly in its AudioInfo"
+        )
+    if width == 3:
+        data = np.pad(data.reshape(-1, 3), ((0, 0), (1, 0)))
+    samples = (data.view(dtype).astype(np.float32) - silence) / np.float32(full_scale)
+    return AudioChunk(decode_stamp(message), samples.reshape(-1, audio_format.n_channels), audio_format.rate_hz)
+
+
+def encode_speaker_audio(audio: SpeakerAudio, make: Make) -> Message:
+    """As mono 16 kHz S16LE, which recognisers take unconverted."""
+    samples = np.clip(np.rint(audio.samples * 2**15), -(2**15), 2**15 - 1).astype("<i2")
+    return _stamped(samples, audio.stamp_ns, f"speaker_{audio.id}", make)
+
+
+def decode_speaker_audio(message: Message) -> SpeakerAudio:
+    chunk = decode_audio(message, AudioFormat(1, sample_format="S16LE"))
+    return SpeakerAudio(int(message.header.frame_id.removeprefix("speaker_")), chunk.stamp_ns, chunk.samples[:, 0])
+
+
+def _stamped(samples: np.ndarray, stamp_ns: int, frame_id: str, make: Make) -> Message:
+    return make(
+        "audio_common_msgs/AudioDataStamped",
+        header=encode_header(stamp_ns, frame_id, make),
+        audio=make("audio_common_msgs/AudioData", data=encode_bytes(samples)),
+    )

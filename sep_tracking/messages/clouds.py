@@ -1,0 +1,88 @@
+"""Bearings and pair delays as PointCloud2 tables with named fields."""
+
+import math
+
+import numpy as np
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.rig import Rig
+from sep_tracking.core.values import Bearing, BearingScan, PairDelays
+from sep_tracking.messages.common import Make, Message, decode_stamp, encode_bytes, encode_header
+
+_DATATYPES = {"<u4": 6, "<f4": 7, "<f8": 8}  # PointField's constants.
+
+# Viewers draw only float32 x, y and z, so those repeat the direction as a point 1 m from the array.
+_BEARING = np.dtype(
+    [
+        *((axis, "<f4") for axis in "xyz"),
+        ("array", "<u4"),
+        ("direction", "<f8", (3,)),
+        ("information", "<f8", (3, 3)),
+        ("speech", "<f8"),
+    ]
+)
+_PAIR = np.dtype([("pair", "<u4", (2,)), ("delays_s", "<f8", (5,)), ("heights", "<f8", (5,))])
+
+# The header has no place for the array's index, so a scan without bearings is one invalid point.
+_NOTHING = Bearing(np.full(3, np.nan), np.zeros((3, 3)), 0.0)
+
+
+def encode_bearings(scan: BearingScan, rig: Rig, make: Make) -> Message:
+    centre_m = rig.arrays[scan.array].centre_m
+    rows = [
+        (*(centre_m + bearing.direction), scan.array, bearing.direction, bearing.information, bearing.speech)
+        for bearing in scan.bearings or [_NOTHING]
+    ]
+    header = encode_header(scan.stamp_ns, rig.frame_id, make)
+    return _cloud(np.array(rows, _BEARING), header, make, is_dense=bool(scan.bearings))
+
+
+def decode_bearings(message: Message, rig: Rig) -> BearingScan:
+    if not len(message.data) or [(field.name, field.offset) for field in message.fields] != _layout(_BEARING):
+        raise InputError(f"a point cloud is no scan of bearings: send at least one row of {_BEARING.descr}")
+    rows = np.frombuffer(message.data, _BEARING)
+    array = int(rows["array"][0])
+    if array >= len(rig.arrays):
+        raise InputError(f"bearings come from array {array}, which the rig lacks: give every node the same rig")
+    bearings = tuple(
+        Bearing(row["direction"].copy(), row["information"].copy(), float(row["speech"]))
+        for row in rows
+        if not math.isnan(row["x"])
+    )
+    return BearingScan(decode_stamp(message), array, bearings)
+
+
+def encode_pair_delays(delays: PairDelays, frame_id: str, make: Make) -> Message:
+    rows = np.empty(len(delays.pairs), _PAIR)
+    rows["pair"], rows["delays_s"], rows["heights"] = delays.pairs, delays.delays_s, delays.heights
+    return _cloud(rows, encode_header(delays.stamp_ns, frame_id, make), make, is_dense=True)
+
+
+def _layout(row: np.dtype) -> list[tuple[str, int]]:
+    """Each field's name and offset in bytes."""
+    assert row.fields is not None
+    return [(name, field[1]) for name, field in row.fields.items()]
+
+
+def _cloud(rows: np.ndarray, header: Message, make: Make, *, is_dense: bool) -> Message:
+    fields = [
+        make(
+            "sensor_msgs/PointField",
+            name=name,
+            offset=offset,
+            datatype=_DATATYPES[rows.dtype[name].base.str],
+            count=math.prod(rows.dtype[name].shape),
+        )
+        for name, offset in _layout(rows.dtype)
+    ]
+    return make(
+        "sensor_msgs/PointCloud2",
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=fields,
+        point_step=rows.itemsize,
+        row_step=rows.nbytes,
+        data=encode_bytes(rows),
+        is_dense=is_dense,
+    )

@@ -1,0 +1,51 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from sensor_msgs.msg import PointCloud2, PointField
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.values import Bearing, BearingScan, PairDelays
+from sep_tracking.messages.clouds import decode_bearings, encode_bearings, encode_pair_delays
+from sep_tracking.ros.factory import make_message
+
+
+def column(cloud, name):
+    """Read a field as any subscriber would: from the cloud's own description."""
+    (field,) = (field for field in cloud.fields if field.name == name)
+    dtype = {PointField.UINT32: "<u4", PointField.FLOAT32: "<f4", PointField.FLOAT64: "<f8"}[field.datatype]
+    starts = range(field.offset, cloud.row_step, cloud.point_step)
+    return np.array([np.frombuffer(cloud.data, dtype, field.count, start) for start in starts])
+
+
+@pytest.mark.parametrize("n_bearings", [0, 1, 4])
+@pytest.mark.parametrize("array", [0, 1])
+def test_a_scan_comes_back_exactly(wire, rig, n_bearings, array):
+    rng = np.random.default_rng(0)
+    bearings = tuple(Bearing(rng.normal(size=3), rng.normal(size=(3, 3)), rng.random()) for _ in range(n_bearings))
+    scan = BearingScan(1_800_000_000_000_000_001, array, bearings)
+    cloud = wire(encode_bearings(scan, rig, make_message))
+    np.testing.assert_equal(asdict(decode_bearings(cloud, rig)), asdict(scan))
+    assert cloud.is_dense == bool(n_bearings)
+
+
+def test_a_bearing_is_drawn_a_metre_from_its_own_array(wire, rig):
+    scan = BearingScan(0, 1, (Bearing(np.array([0.0, 1.0, 0.0]), np.eye(3), 0.75),))
+    cloud = wire(encode_bearings(scan, rig, make_message))
+    assert cloud.header.frame_id == "head"
+    assert [column(cloud, name).item() for name in ("x", "y", "z", "speech")] == [1, 1, 0, 0.75]
+
+
+def test_foreign_clouds_and_unknown_arrays_are_refused(rig):
+    with pytest.raises(InputError, match="no scan of bearings"):
+        decode_bearings(PointCloud2(fields=[PointField(name="x")], data=[0] * 4), rig)
+    with pytest.raises(InputError, match="array 1"):
+        decode_bearings(encode_bearings(BearingScan(0, 1, ()), rig, make_message), replace(rig, arrays=rig.arrays[:1]))
+
+
+def test_pair_delays_are_one_row_a_pair(wire):
+    rng = np.random.default_rng(0)
+    delays = PairDelays(5, np.array([[0, 1], [2, 3]]), rng.normal(size=(2, 5)), rng.random((2, 5)))
+    cloud = wire(encode_pair_delays(delays, "head", make_message))
+    for name, expected in {"pair": delays.pairs, "delays_s": delays.delays_s, "heights": delays.heights}.items():
+        np.testing.assert_array_equal(column(cloud, name), expected)
