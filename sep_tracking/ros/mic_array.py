@@ -1,0 +1,47 @@
+"""The mic_array node: a file or a topic in, the rig's microphones at 16 kHz out."""
+
+from audio_common_msgs.msg import AudioDataStamped
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.values import AudioChunk
+from sep_tracking.io.audio_file import AudioFile
+from sep_tracking.messages.audio import encode_audio
+from sep_tracking.pipeline.mic_array import MicArraySettings, MicArrayStage
+from sep_tracking.ros import qos
+from sep_tracking.ros.factory import make_message
+from sep_tracking.ros.file_source import FileSource, PlaybackSettings
+from sep_tracking.ros.node import StageNode, spin
+from sep_tracking.ros.topic_source import TopicSource
+
+
+class MicArrayNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__("mic_array", MicArraySettings, PlaybackSettings)
+        settings = self.declare_settings(MicArraySettings)
+        wait_for = set(self.declare_settings(PlaybackSettings).wait_for.replace(",", " ").split())
+        self._stage = MicArrayStage(settings, self.rig)
+        self._audio = self.create_publisher(AudioDataStamped, "audio", qos.STREAM)
+        if settings.source == "topic":
+            TopicSource(self, self._on_raw)
+        else:
+            file = self._open(settings.file)
+            FileSource(self, file, self._on_raw, loop=settings.loop, wait_for=wait_for, frame_id=self.rig.frame_id)
+
+    def _open(self, path: str) -> AudioFile:
+        if not path:
+            raise InputError("no audio file is given: set the parameter file, or set source to topic")
+        file = AudioFile(path)
+        self.rig.check_stream(file.n_channels)  # Now, not after the wait for the other nodes.
+        return file
+
+    def _on_raw(self, raw: AudioChunk) -> None:
+        for chunk in self._stage.on_raw(raw):
+            self._audio.publish(encode_audio(chunk, self.rig.frame_id, make_message))
+
+
+def main() -> None:
+    spin(MicArrayNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""What the nodes share: parameters from settings, and a process that ends quietly."""
+
+import dataclasses
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.settings import Settings, SomeSettings, setting, unknown_name
+from sep_tracking.io.rig_file import load_rig
+
+_OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+@dataclasses.dataclass(frozen=True)
+class RigSettings(Settings):
+    rig: str = setting("", "The rig file, or the name of a built-in rig.")
+
+
+class StageNode(Node):
+    """A node whose parameters are `rig` and the fields of some settings classes, fixed at start."""
+
+    def __init__(self, name: str, *settings_types: type[Settings]) -> None:
+        # Declaring whatever was given is the only public way to see a misspelt key.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        kinds: list[type[Settings]] = [RigSettings, *settings_types]
+        known = [field.name for kind in kinds for field in dataclasses.fields(kind)]
+        for key in self.get_parameters_by_prefix(""):
+            if key not in known and not key.startswith(_OF_ROS):
+                raise unknown_name("parameter", key, known)
+        rig = self.declare_settings(RigSettings).rig
+        if not rig:
+            raise InputError("no rig is given: set the parameter rig to a rig file or the name of a built-in rig")
+        self.rig = load_rig(rig)
+
+    def declare_settings(self, settings_type: type[SomeSettings]) -> SomeSettings:
+        fields = dataclasses.fields(settings_type)
+        given: dict[str, Any] = {f.name: self.get_parameter(f.name).value for f in fields if self.has_parameter(f.name)}
+        settings = settings_type().updated(given)
+        for field in fields:
+            if field.name in given:
+                self.undeclare_parameter(field.name)
+            limits = [
+                f"{key}: {value}" for key, value in field.metadata.items() if key != "help" and value not in (None, ())
+            ]
+            descriptor = ParameterDescriptor(
+                description=field.metadata["help"], additional_constraints=", ".join(limits), read_only=True
+            )
+            self.declare_parameter(field.name, getattr(settings, field.name), descriptor, ignore_override=True)
+        return settings
+
+
+def spin(create_node: Callable[[], Node]) -> None:
+    """Run a node until Ctrl-C or SIGTERM. A user's mistake ends the process with one line."""
+    rclpy.init()
+    try:
+        rclpy.spin(create_node())
+    except KeyboardInterrupt:
+        pass
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except Exception:
+        if rclpy.ok():  # A signal shuts ROS down at once, which fails whichever call was under way.
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal and ros2 launch each send one.
+        rclpy.try_shutdown()
