@@ -66,6 +66,15 @@ class MicArray:
         _, extents, axes = np.linalg.svd(self.microphones_m - self.centre_m, full_matrices=False)
         return np.asarray(axes[extents > _THIN * extents[0]])
 
+    @cached_property
+    def blind_axis(self) -> np.ndarray:
+        """The unit vector along which a sound and its mirror image differ, pointing up or forward; zero in 3-D."""
+        if len(self.span) == 3:
+            return np.zeros(3)
+        likelier = np.array([1, 1e-3, 0] if len(self.span) == 1 else [0.5, 1e-3, 1])
+        axis = likelier - self.span.T @ (self.span @ likelier)
+        return np.asarray(axis / np.linalg.norm(axis))
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -100,9 +109,10 @@ class Rig:
     def check_stream(self, n_channels: int) -> None:
         """Refuse audio that this rig cannot have captured."""
         has = f"the audio has {n_channels} channel{'s' * (n_channels != 1)}"
-        if n_channels <= max(self.channels):
+        last = max(*self.channels, *self.playback_channels)
+        if n_channels <= last:
             raise InputError(
-                f"{has} but the rig has a microphone on channel {max(self.channels)}, counting from 0: "
+                f"{has} but the rig uses channel {last}, counting from 0: "
                 "record all of the array's channels, or use the rig that made this audio"
             )
         if self.stream_channels not in (None, n_channels):

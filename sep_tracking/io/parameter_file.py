@@ -5,17 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.settings import unknown_name
-from sep_tracking.io.yaml_file import parse_yaml, yaml_document
+from sep_tracking.io.yaml_file import parse_yaml, save_yaml, yaml_document
 from sep_tracking.pipeline.settings import PipelineSettings
 
 _NAMESPACE = "/sep_tracking"
 _PARAMETERS = "ros__parameters"
 _WILDCARDS = ("*", "**")
-_NODE_ONLY = ("rig", "use_sim_time")  # Every node has these; they are no stage's settings.
+# Parameters of the nodes, or of ROS itself, that mean nothing to the stages.
+_NODE_ONLY = ("rig", "wait_for", "use_sim_time", "start_type_description_service", "qos_overrides")
 
 
 def apply_parameter_file(settings: PipelineSettings, path: Path) -> PipelineSettings:
@@ -43,15 +42,19 @@ def apply_assignment(settings: PipelineSettings, assignment: str) -> PipelineSet
 
 def save_parameter_file(settings: PipelineSettings, path: Path) -> None:
     document = {f"{_NAMESPACE}/{node}": {_PARAMETERS: asdict(values)} for node, values in settings.by_node().items()}
-    path.write_text(yaml.safe_dump(document, sort_keys=False, allow_unicode=True), encoding="utf-8")
+    save_yaml(document, path)
 
 
 def _values(document: Any) -> dict[tuple[str, str], Any]:
+    if document is None:
+        raise InputError("it is empty: leave the file out to run on the defaults")
     values: dict[tuple[str, str], Any] = {}
-    for full_name, parameters in _sections({} if document is None else document, ""):
+    for full_name, parameters in _sections(document, ""):
         node = full_name.rpartition("/")[2]
         for name, value in parameters.items():
-            if name not in _NODE_ONLY and values.setdefault((node, str(name)), value) != value:
+            if str(name).partition(".")[0] in _NODE_ONLY:
+                continue
+            if values.setdefault((node, str(name)), value) not in [value]:  # `in`, so that .nan equals itself.
                 raise InputError(f"{node}.{name} is given twice, with different values: keep one")
     return values
 

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import MicArray, Rig
 from sep_tracking.core.settings import unknown_name
-from sep_tracking.io.yaml_file import yaml_document
+from sep_tracking.io.yaml_file import save_yaml, yaml_document
 
 _SHIPPED = Path(__file__).with_name("rigs")
 _RIG_KEYS = ("arrays", "height", "frame_id", "stream_channels", "playback_channels", "camera")
@@ -43,7 +42,7 @@ def save_rig(rig: Rig, path: str | Path) -> None:
         "playback_channels": list(rig.playback_channels) or None,
     }
     given = {key: value for key, value in document.items() if value is not None}
-    Path(path).write_text(yaml.safe_dump(given, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    save_yaml(given, Path(path), inline_lists=True)
 
 
 def _rig(document: Any) -> Rig:
@@ -61,7 +60,7 @@ def _rig(document: Any) -> Rig:
     if stream_channels is None and not all_listed:
         # A wider stream often starts with processed channels: taking its first ones would give wrong directions.
         stream_channels = max(*playback, *(channel for array in arrays for channel in array.channels)) + 1
-    height_m = _value(given, "height", (int, float), "a number of metres")
+    height_m = _value(given, "height", (int, float), "a number of metres, without quotes or a unit")
     return Rig(
         tuple(arrays),
         height_m=None if height_m is None else float(height_m),

@@ -22,12 +22,27 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes the text that _Loader would take for a number."""
+
+
 # YAML 1.1 takes 1e-3 and -.032 for text; YAML 1.2 and ROS take them for numbers.
-_Loader.add_implicit_resolver(
+yaml.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\.\d+|\d+\.\d*|\d+(?=[eE]))([eE][-+]?\d+)?$"),
     list("-+.0123456789"),
+    Loader=_Loader,
+    Dumper=_Dumper,
 )
+
+
+def save_yaml(document: Any, path: Path, *, inline_lists: bool = False) -> None:
+    style = None if inline_lists else False
+    path.write_bytes(
+        yaml.dump(
+            document, Dumper=_Dumper, encoding="utf-8", allow_unicode=True, sort_keys=False, default_flow_style=style
+        )
+    )
 
 
 def parse_yaml(source: str | bytes) -> Any:

@@ -28,8 +28,9 @@ class MicArrayStage:
 
     def __init__(self, settings: MicArraySettings, rig: Rig) -> None:
         self._rig = rig
+        self._stretch: _Stretch | None = None
+        self._timeline = Timeline()
         _Stretch(rig, RATE_HZ).process(AudioChunk(0, np.zeros((1, max(rig.channels) + 1), np.float32)))  # Warm up.
-        self.reset()
 
     def on_raw(self, chunk: AudioChunk) -> list[AudioChunk]:
         """Chunks of CHUNK_SAMPLES; the last before a gap or a jump in the stamps may be shorter."""
@@ -49,7 +50,7 @@ class MicArrayStage:
         return rest
 
     def reset(self) -> None:
-        self._stretch: _Stretch | None = None
+        self._stretch = None
         self._timeline = Timeline()
 
     def _follows_on(self, chunk: AudioChunk) -> bool:

@@ -94,7 +94,7 @@ def _runs(activity: Activity, moments: Iterable[Moment], wanted: Callable[[Momen
     for moment in moments:
         if run and (
             not wanted(moment)
-            or moment.time_s - run[-1].time_s > 2 * activity.column_s
+            or moment.time_s - run[-1].time_s > 2.5 * activity.column_s
             or abs(moment.azimuth_deg - run[-1].azimuth_deg) > _LARGEST_STRIDE_DEG
         ):
             yield run
