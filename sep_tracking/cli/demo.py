@@ -16,10 +16,13 @@ def demo(out: Path) -> None:
     """
     click.echo("Simulating the scene.", err=True)
     from sep_tracking.cli.job import run_job
+    from sep_tracking.io.audio_file import saving_audio
     from sep_tracking.io.output_folder import staged
     from sep_tracking.lab.scenes import demo_scene
 
     scene = out / "scene"
     with staged(scene) as folder:
-        demo_scene().save(folder)
+        recording = demo_scene()
+        with saving_audio():
+            recording.save(folder)
     run_job(scene / "audio.flac", str(scene / "rig.yaml"), out)

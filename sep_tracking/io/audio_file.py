@@ -1,7 +1,9 @@
 """Recordings on disk, read a little at a time."""
 
+import errno
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import soundfile
@@ -16,6 +18,15 @@ class _ForwardOnly(soundfile.SoundFile):
     def seekable(self) -> bool:
         """Stops soundfile from seeking after every read, which is slow in FLAC and fails in an unfinished file."""
         return False
+
+
+@contextmanager
+def saving_audio() -> Iterator[None]:
+    """Within it, soundfile reports a full disk as an OSError, like any other writer."""
+    try:
+        yield
+    except (RuntimeError, AssertionError) as error:
+        raise OSError(errno.EIO, "audio could not be saved") from error
 
 
 class AudioFile:
@@ -61,6 +72,8 @@ class AudioFile:
 
     def _open(self) -> soundfile.SoundFile:
         try:
+            if self.path.is_fifo():  # It could be opened only once.
+                raise InputError(f"{self.path} is a pipe: save the recording to a file first")
             self.path.open("rb").close()  # libsndfile would only say "System error".
             return _ForwardOnly(os.fsencode(self.path))
         except OSError as error:

@@ -1,10 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 import soundfile
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import NS_PER_S
-from sep_tracking.io.audio_file import AudioFile
+from sep_tracking.io.audio_file import AudioFile, saving_audio
 
 SOUND = 0.5 * np.sin(np.arange(44100)[:, None] * [0.05, 0.07, 0.11])
 
@@ -68,6 +70,7 @@ def test_a_flac_that_was_written_to_a_pipe_is_read_whole(tmp_path):
     [
         ("a.wav", lambda path: None, "No such file"),
         ("a.wav", lambda path: path.mkdir(), "Is a directory"),
+        ("a.wav", os.mkfifo, "a pipe"),
         ("a.wav", lambda path: path.touch(), "empty"),
         ("a.wav", lambda path: path.write_text("arrays: []"), "not audio"),
         ("a.raw", lambda path: path.write_bytes(bytes(100)), "not audio"),
@@ -78,3 +81,8 @@ def test_what_is_no_recording_is_refused_at_once(tmp_path, name, create, message
     create(tmp_path / name)
     with pytest.raises(InputError, match=f"{name} .*{message}"):
         AudioFile(tmp_path / name)
+
+
+def test_a_failure_to_save_is_an_os_error(tmp_path):
+    with pytest.raises(OSError, match="could not be saved"), saving_audio():
+        soundfile.write(tmp_path / "absent" / "a.flac", SOUND, 44100)

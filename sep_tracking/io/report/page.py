@@ -66,7 +66,7 @@ def _card(activity: Activity, person: Person, compact: bool) -> Iterator[str]:
     spoke = f"Spoke for <b>{clock(person.speech_s)}</b><br>Mostly at <b>{degrees(person.usual_azimuth_deg)}</b>"
     yield f"""<article {speaker_tag(activity, person, "card")}>{compass(person)}<div><h3>Speaker {person.id}</h3>
 <p>{spoke if person.speech_s else "Did not speak"}</p>
-<p>Tracked from {clock(person.first_s)} to {clock(person.last_s)}</p>"""
+<p>Tracked {clock(person.first_s)} to {clock(person.last_s)}</p>"""
     if person.voice:
         yield f'<p class="file">{escape(person.voice.path.name)}</p></div>'
         yield from player(person.voice, compact)

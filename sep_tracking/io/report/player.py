@@ -1,7 +1,6 @@
 """A voice inside the page: brought to a listening level, with its long silences cut out."""
 
 import base64
-import errno
 import json
 import os
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ import numpy as np
 import soundfile
 
 from sep_tracking.core.values import RATE_HZ
+from sep_tracking.io.audio_file import saving_audio
 from sep_tracking.io.report.activity import Voice
 
 _BLOCK_SAMPLES = RATE_HZ // 4
@@ -36,10 +36,8 @@ def player(voice: Voice, compact: bool) -> Iterator[str]:
         # The level of the loud syllables, which neither one knock nor hours of faint residue can set.
         level = np.percentile(peaks[peaks >= _SILENT * peaks.max()], 95)
         stretches = _stretches(peaks > _SILENT * level)
-        try:
+        with saving_audio():
             _encode(source, stretches, _LISTENING_LEVEL / level, packed)
-        except (RuntimeError, AssertionError) as error:  # How soundfile reports a full disk.
-            raise OSError(errno.EIO, "the report's audio could not be saved") from error
     lengths = stretches[:, 1] - stretches[:, 0]
     cuts = np.column_stack([np.cumsum(lengths) - lengths, stretches[:, 0]]) * _BLOCK_SAMPLES / RATE_HZ
     cuts[:, 1] += voice.start_s
