@@ -27,11 +27,11 @@ pins:
 
 $(DEMO)/ready: setup.py $(PINS)
 	$(PYTHON) -m venv --clear $(DEMO)
-	$(DEMO)/bin/pip install --quiet --no-compile --constraint $(PINS) --editable .
+	$(DEMO)/bin/pip install --quiet --constraint $(PINS) --editable .
 	touch $@
 
 $(TEST)/ready: setup.py $(PINS) requirements/test.txt test/interfaces/build.py $(wildcard test/interfaces/*/*.msg)
 	$(PYTHON) -m venv --clear $(TEST)
-	$(TEST)/bin/pip install --quiet --no-compile --constraint $(PINS) --editable . --requirement requirements/test.txt
+	$(TEST)/bin/pip install --quiet --constraint $(PINS) --editable . --requirement requirements/test.txt
 	$(TEST)/bin/python test/interfaces/build.py
 	touch $@
