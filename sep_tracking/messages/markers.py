@@ -18,7 +18,7 @@ _PERIOD_NS = 90_000_000  # Every third scan: markers cost more than all the othe
 _TRAIL_NS = 4 * NS_PER_S
 _LIFETIME_S = 1  # Clears the view when the graph stops.
 _ORIGIN = np.zeros(3)
-_ABOVE_M = np.array([0.0, 0.0, 0.35])
+_ABOVE_M = np.array([0.0, 0.0, 0.5])
 _ARROW, _SPHERE, _LINE_STRIP, _SPHERE_LIST, _TEXT, _TRIANGLE_LIST = 0, 2, 4, 7, 9, 11  # Marker's types.
 _DELETE_ALL = 3
 
@@ -72,7 +72,7 @@ class SpeakerMarkers:
             rim = RAY_M * cone_rim(speaker.position_m, speaker.covariance_m2)
             cone = np.stack([np.zeros_like(rim[1:]), rim[:-1], rim[1:]], axis=1).reshape(-1, 3)
             yield marker("ray", _ARROW, (0.03, 0.08, 0.15), alpha, points=[_ORIGIN, place])
-            yield marker("uncertainty", _TRIANGLE_LIST, 1.0, 0.12, points=cone)
+            yield marker("uncertainty", _TRIANGLE_LIST, 1.0, 0.22, points=cone)
             if speaker.mirror_m is not None:
                 yield marker(
                     "mirror", _ARROW, (0.015, 0.05, 0.1), 0.3, points=[_ORIGIN, RAY_M * unit(speaker.mirror_m)]
