@@ -1,0 +1,71 @@
+"""The fusion stage: bearings in, tracked speakers out."""
+
+import math
+from dataclasses import dataclass, replace
+
+from sep_tracking.core.errors import InputError
+from sep_tracking.core.rig import Rig
+from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, RATE_HZ, BearingScan, Speaker, SpeakerSet
+from sep_tracking.tracking.motion import NEARNESS_PRIOR
+from sep_tracking.tracking.tracker import Tracker, TrackerSettings
+
+_PERIOD_S = CHUNK_SAMPLES / RATE_HZ
+_MOUTH_HEIGHT_M, _USUAL_RIG_HEIGHT_M = 1.5, 1.1
+_DISTINCT_RAD = math.radians(10)
+
+
+@dataclass(frozen=True)
+class FusionSettings(TrackerSettings):
+    pass
+
+
+class FusionStage:
+    def __init__(self, settings: FusionSettings, rig: Rig) -> None:
+        self._rig = rig
+        rise_m = _MOUTH_HEIGHT_M - (rig.height_m or _USUAL_RIG_HEIGHT_M) - rig.microphones_m[:, 2].mean()
+        # A flat array learns nothing of the elevation from a start in its own plane.
+        elevation_rad = math.copysign(max(0.1, abs(math.atan(rise_m * NEARNESS_PRIOR))), rise_m)
+        self._tracker = Tracker(settings, elevation_rad)
+        self.reset()
+        self.on_bearings(BearingScan(0, 0, ()))  # Compile.
+        self._tracker.advance(0.0)
+        self._tracker.speakers()
+        self.reset()
+
+    def on_bearings(self, scan: BearingScan) -> list[SpeakerSet]:
+        """One set per scan time, after the last array's scan, also when nobody is there."""
+        if not 0 <= scan.array < len(self._rig.arrays):
+            raise InputError(
+                f"bearings came from array {scan.array}, which the rig lacks: give every node the same rig"
+            )
+        if self._stamp_ns is not None and scan.stamp_ns < self._stamp_ns:
+            self.reset()
+        if self._stamp_ns is not None and scan.stamp_ns > self._stamp_ns:
+            self._tracker.advance((scan.stamp_ns - self._stamp_ns) / NS_PER_S)
+        self._stamp_ns = scan.stamp_ns
+        self._tracker.hear(scan.bearings, self._rig.arrays[scan.array].centre_m, _PERIOD_S)
+        if scan.array < len(self._rig.arrays) - 1:
+            return []
+        return [SpeakerSet(scan.stamp_ns, tuple(self._with_mirror(speaker) for speaker in self._tracker.speakers()))]
+
+    def flush(self) -> list[SpeakerSet]:
+        """Nothing is held back."""
+        return []
+
+    def reset(self) -> None:
+        self._tracker.forget()
+        self._stamp_ns: int | None = None
+
+    def _with_mirror(self, speaker: Speaker) -> Speaker:
+        """Declare a lone array's mirror image, unless it is just above or below: the rig's height settles that."""
+        array = self._rig.arrays[0]
+        if len(self._rig.arrays) > 1 or not array.blind_axis[:2].any():
+            return speaker
+        towards_m = speaker.position_m - array.centre_m
+        mirror_m = towards_m - 2 * (towards_m @ array.blind_axis) * array.blind_axis
+        turn_rad = math.atan2(mirror_m[1], mirror_m[0]) - math.atan2(towards_m[1], towards_m[0])
+        return (
+            speaker
+            if math.cos(turn_rad) > math.cos(_DISTINCT_RAD)
+            else replace(speaker, mirror_m=array.centre_m + mirror_m)
+        )

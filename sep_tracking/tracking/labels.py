@@ -1,0 +1,87 @@
+"""Which tracks are people: confirming them, merging doubles, forgetting, and what is reported."""
+
+import numpy as np
+
+from sep_tracking.core.kernel import kernel
+from sep_tracking.tracking.gaussian import assign, blend, dot, sight
+from sep_tracking.tracking.state import AZIMUTH, ELEVATION, NEARNESS, STILL, TURN_RATE, WALKING, Track
+
+_SAME_RAD, _SAME_RAD_S = 0.13, 0.2
+_LOST_RAD = 0.25  # A direction as unsure as this is no longer reported.
+_RANGE_KNOWN = 0.2  # Relative error.
+_SHOWN_PER_HEARD = 8.0  # A brief sound may have been no person, so it is not reported for long.
+
+
+@kernel
+def _collapsed(track: Track) -> tuple[np.ndarray, np.ndarray]:
+    mean, covariance = track.mean[STILL].copy(), track.covariance[STILL].copy()
+    blend(mean, covariance, track.mean[WALKING], track.covariance[WALKING], track.modes[WALKING])
+    return mean, covariance
+
+
+@kernel
+def _is_ranged(mean: np.ndarray, covariance: np.ndarray) -> bool:
+    return bool(covariance[NEARNESS, NEARNESS] < (_RANGE_KNOWN * mean[NEARNESS]) ** 2)
+
+
+@kernel
+def _are_one(first: Track, second: Track) -> bool:
+    """Whether two tracks are in the same place and move alike, as two people who cross do not."""
+    (mean, covariance), (other, other_covariance) = _collapsed(first), _collapsed(second)
+    offset_m = np.empty(3)
+    for axis in range(3):
+        offset_m[axis] = first.anchor_m[axis] - second.anchor_m[axis]
+    towards = sight(other, offset_m)[0]
+    turn = np.arctan2(towards[1], towards[0]) - mean[AZIMUTH]
+    if np.cos(turn) < np.cos(_SAME_RAD) or abs(np.arcsin(towards[2]) - mean[ELEVATION]) > 4 * _SAME_RAD:
+        return False
+    if _is_ranged(mean, covariance) and _is_ranged(other, other_covariance):
+        return bool(abs(1 / mean[NEARNESS] - 1 / other[NEARNESS]) < 0.5 and dot(offset_m, offset_m) == 0)
+    return bool(abs(mean[TURN_RATE] - other[TURN_RATE]) < _SAME_RAD_S)
+
+
+@kernel
+def confirm(tracks: np.ndarray, next_id: int, existence: float, heard_s: float, memory_s: float) -> int:
+    """Give ids to the tracks that have earned one, and free the forgotten. Returns the next unused id."""
+    for track in tracks:
+        if track.silent_s > (memory_s if track.id else 2.0):
+            track.existence = 0.0
+        if track.id or track.existence < existence or track.heard_s < heard_s:
+            continue
+        for known in tracks:
+            if known.id and known.existence and _are_one(known, track):
+                if known.speaking < track.speaking:  # The same person has moved a little in silence.
+                    known.existence, known.speaking = max(known.existence, track.existence), track.speaking
+                    assign(known.anchor_m, track.anchor_m)
+                    assign(known.modes, track.modes)
+                    assign(known.mean, track.mean)
+                    assign(known.covariance, track.covariance)
+                track.existence = 0.0
+                break
+        if track.existence:
+            track.id, next_id = next_id, next_id + 1
+    return next_id
+
+
+@kernel
+def report(tracks: np.ndarray, shown_s: float) -> np.ndarray:
+    """A row for each person worth reporting: id, existence, speaking, range known, position (3), covariance (9)."""
+    rows, count = np.zeros((len(tracks), 16)), 0
+    for track in tracks:
+        if not track.id or track.existence < 0.5 or track.silent_s > min(shown_s, 1 + _SHOWN_PER_HEARD * track.heard_s):
+            continue
+        mean, covariance = _collapsed(track)
+        if covariance[AZIMUTH, AZIMUTH] > _LOST_RAD**2 and track.speaking < 0.5:
+            continue
+        row, slopes, range_m = rows[count], sight(mean, np.zeros(3)), 1 / mean[NEARNESS]
+        row[0], row[1], row[2], row[3] = track.id, track.existence, track.speaking, _is_ranged(mean, covariance)
+        for i in range(3):
+            row[4 + i] = track.anchor_m[i] + range_m * slopes[0, i]
+            slopes[3, i] = -range_m * slopes[0, i]
+        for i in range(3):
+            for j in range(3):
+                for k in range(3):
+                    for m in range(3):
+                        row[7 + 3 * i + j] += range_m**2 * slopes[1 + k, i] * covariance[k, m] * slopes[1 + m, j]
+        count += 1
+    return rows[:count]
