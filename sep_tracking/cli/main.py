@@ -8,6 +8,7 @@ import click
 
 from sep_tracking.cli.demo import demo
 from sep_tracking.cli.run import run
+from sep_tracking.cli.train import train
 from sep_tracking.core.errors import InputError
 
 _INTERRUPTED = 130  # As shells report Ctrl-C.
@@ -47,3 +48,4 @@ def main() -> None:
 
 main.add_command(run)
 main.add_command(demo)
+main.add_command(train)

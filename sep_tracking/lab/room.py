@@ -61,11 +61,12 @@ def diffuse(independent: np.ndarray, microphones_m: np.ndarray) -> np.ndarray:
     """Mix (n_samples, n_mics) independent noises so that they seem to come from all round."""
     size = scipy.fft.next_fast_len(len(independent), real=True)
     spectra = scipy.fft.rfft(independent.astype(np.float32), size, axis=0)
-    delays_s = cdist(microphones_m, microphones_m) / SOUND_SPEED_M_S
-    for band in np.array_split(np.arange(len(spectra)), 160):
-        coherence = np.sinc(2 * band.mean() * RATE_HZ / size * delays_s)
-        spectra[band] = spectra[band] @ np.linalg.cholesky(coherence + 1e-4 * np.eye(len(coherence))).T
-    return np.asarray(scipy.fft.irfft(spectra, size, axis=0)[: len(independent)])
+    n_bands, n_mics, width = 160, len(microphones_m), len(spectra) // 160 + 1
+    centres_hz = (np.arange(n_bands)[:, None, None] + 0.5) * width * RATE_HZ / size
+    coherence = np.sinc(2 * centres_hz * cdist(microphones_m, microphones_m) / SOUND_SPEED_M_S)
+    mixing = np.linalg.cholesky(coherence + 1e-4 * np.eye(n_mics)).astype(np.complex64).transpose(0, 2, 1)
+    bands = np.pad(spectra, ((0, n_bands * width - len(spectra)), (0, 0))).reshape(n_bands, width, n_mics)
+    return np.asarray(scipy.fft.irfft((bands @ mixing).reshape(-1, n_mics), size, axis=0)[: len(independent)])
 
 
 @kernel

@@ -51,11 +51,11 @@ class Source:
         """Whether the source is audible, or in a pause too short to end an utterance."""
         power = np.mean(self.signal[: len(self.signal) // _BLOCK * _BLOCK].reshape(-1, _BLOCK) ** 2, axis=1)
         if not power.any():
-            return np.zeros(len(time_s), bool)
+            return np.zeros(time_s.shape, bool)
         audible = power > power[power > 1e-4 * power.max()].mean() * 10 ** (_AUDIBLE_DB / 10)
         bridge = round(_SHORTEST_PAUSE_S * RATE_HZ / _BLOCK)
-        joined = scipy.ndimage.binary_closing(np.pad(audible, bridge), np.ones(bridge))[bridge:]
-        return np.asarray(joined[np.clip((time_s * RATE_HZ / _BLOCK).astype(int), 0, len(joined) - 1)])
+        joined = scipy.ndimage.binary_closing(np.pad(audible, bridge), np.ones(bridge))[bridge - 1 :]
+        return np.asarray(joined[np.clip((time_s * RATE_HZ / _BLOCK + 1).astype(int), 0, len(joined) - 1)])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,107 @@
+"""PyTorch twins of the localisation networks, and the loop that fits either."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from tqdm import tqdm
+
+from sep_tracking.localization.cues import BAND, N_BANDS, N_BIN_CUES, N_FRAME_CUES
+from sep_tracking.localization.model import Layers
+from sep_tracking.localization.scorer import ERROR_UNIT_RAD, N_PEAK_CUES
+from sep_tracking.localization.weigher import N_CONTEXT
+
+Batch = Mapping[str, torch.Tensor]
+
+
+def _joined(weight: torch.Tensor, bias: torch.Tensor) -> np.ndarray:
+    return torch.column_stack([weight, bias]).detach().numpy()
+
+
+def _stack(*sizes: int) -> nn.Sequential:
+    parts = [part for pair in zip(sizes, sizes[1:], strict=False) for part in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*parts[:-1])
+
+
+def _layers(*modules: nn.Module) -> Layers:
+    return tuple(_joined(module.weight, module.bias) for module in modules if isinstance(module, nn.Linear))
+
+
+class Weigher(nn.Module):
+    batch_size = 16
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed, self.gru = nn.Linear(N_FRAME_CUES, 96), nn.GRU(96, 112, batch_first=True)
+        self.context = nn.Linear(112, N_CONTEXT * N_BANDS)
+        self.judge = _stack(N_CONTEXT + N_BIN_CUES, 24, 16, 1)
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """Logits, (examples, frames, chosen bins)."""
+        context = self.context(self.gru(self.embed(batch["of_frames"]).relu())[0]).unflatten(2, (N_CONTEXT, N_BANDS))
+        bands = torch.from_numpy(BAND)[batch["bins"].long()]
+        own = context.transpose(2, 3).gather(2, bands[..., None].expand(-1, -1, -1, N_CONTEXT))
+        return self.judge(torch.cat([own, batch["of_bins"]], dim=3))[..., 0] + own[..., 0]
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        return binary_cross_entropy_with_logits(self(batch), batch["target"])
+
+    def layers(self) -> Layers:
+        gates = _joined(self.gru.weight_ih_l0, self.gru.bias_ih_l0), _joined(self.gru.weight_hh_l0, self.gru.bias_hh_l0)
+        return (*_layers(self.embed), *gates, *_layers(self.context, *self.judge))
+
+
+class Scorer(nn.Module):
+    batch_size = 1024
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.judge = _stack(N_PEAK_CUES, 128, 64, 2)
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """(peaks, 2): the logit of speech, and the log of the error in its unit."""
+        return self.judge(batch["cues"])
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        logit, log_error = self(batch).T
+        squared = (batch["error_rad"] / ERROR_UNIT_RAD * torch.exp(-log_error.clamp(-2, 2))) ** 2
+        student = log_error.clamp(min=-2) + 3.5 * torch.log1p(squared / 6)
+        return binary_cross_entropy_with_logits(logit, batch["is_talker"]) + 0.2 * (batch["is_talker"] * student).mean()
+
+    def layers(self) -> Layers:
+        return _layers(*self.judge)
+
+
+def fit(network: Weigher | Scorer, data: Mapping[str, np.ndarray], epochs: int, checkpoint: Path) -> None:
+    """Train, or go on from the checkpoint. The first twenty-fifth of the data is only measured on."""
+    n_items = len(next(iter(data.values())))
+    n_held, size = n_items // 25 + 1, network.batch_size
+    n_steps = -(-(n_items - n_held) // size)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=epochs * n_steps, pct_start=0.1)
+    parts = (network, optimiser, schedule)
+    if checkpoint.exists():
+        for part, state in zip(parts, torch.load(checkpoint, weights_only=True), strict=True):
+            part.load_state_dict(state)
+
+    def loss(items: np.ndarray) -> torch.Tensor:
+        return network.loss({name: torch.from_numpy(values[items]).float() for name, values in data.items()})
+
+    for epoch in tqdm(range(schedule.last_epoch // n_steps, epochs), type(network).__name__, unit="epoch"):
+        total = 0.0
+        network.train()
+        for items in np.array_split(n_held + np.random.default_rng(epoch).permutation(n_items - n_held), n_steps):
+            optimiser.zero_grad()
+            (value := loss(items)).backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            total += value.item()
+        network.eval()
+        with torch.no_grad():
+            tqdm.write(f"loss {total / n_steps:.4f}, held out {loss(np.arange(n_held)).item():.4f}")
+        torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".part"))
+        checkpoint.with_suffix(".part").replace(checkpoint)

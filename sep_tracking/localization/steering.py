@@ -1,0 +1,68 @@
+"""GCC-PHAT, bin by bin, pooled over all microphone pairs at every direction of the grid."""
+
+import numpy as np
+
+from sep_tracking.core.kernel import kernel
+from sep_tracking.core.layers import ONE, ZERO
+from sep_tracking.localization.grid import FIRST_BIN, MAX_CELLS, N_BINS
+
+TINY = np.float32(1e-30)
+
+
+@kernel
+def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray) -> None:
+    """Split (all bins, mics) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are."""
+    n_mics = spectrum.shape[1]
+    for bin_ in range(N_BINS):
+        total, magnitudes = TINY, ZERO
+        for mic in range(n_mics):
+            value = spectrum[FIRST_BIN + bin_, mic]
+            squared = value.real * value.real + value.imag * value.imag
+            magnitude = np.sqrt(squared)
+            inverse = ONE / (magnitude + TINY)
+            phasors[0, mic, bin_], phasors[1, mic, bin_] = value.real * inverse, value.imag * inverse
+            total += squared
+            magnitudes += magnitude
+        power[bin_] = total / n_mics
+        unevenness[bin_] = max(ZERO, ONE - magnitudes * magnitudes / (total * n_mics))
+
+
+@kernel
+def pooled_misfit(beam_power: np.float32, n_mics: int) -> np.float32:
+    """|sum of aligned phasors|^2 = M + 2 sum over pairs of cos(phase error), so no loop over pairs is needed."""
+    return (np.float32(n_mics * n_mics) - beam_power) * (ONE / np.float32(n_mics * (n_mics - 1)))
+
+
+@kernel
+def vote(excess: np.float32) -> np.float32:
+    """How far a bin supports a direction, from the misfit above its best one's, in widths: exp(-x), fatter-tailed."""
+    root = ONE / (ONE + np.float32(0.25) * excess)
+    return (root * root) * (root * root)
+
+
+@kernel
+def steer(phasors: np.ndarray, steering: np.ndarray, beams: np.ndarray, least: np.ndarray, best: np.ndarray) -> None:
+    """Fill the power of each beam (bins, cells), and each bin's least misfit and the cell that has it."""
+    _, _, n_mics, n_cells = steering.shape
+    real, imag = np.empty(n_cells, np.float32), np.empty(n_cells, np.float32)
+    bits = beams.view(np.int32)
+    for bin_ in range(N_BINS):
+        for cell in range(n_cells):
+            real[cell] = imag[cell] = ZERO
+        for mic in range(n_mics):
+            x, y = phasors[0, mic, bin_], phasors[1, mic, bin_]
+            for cell in range(n_cells):
+                cos, sin = steering[bin_, 0, mic, cell], steering[bin_, 1, mic, cell]
+                real[cell] += x * cos + y * sin
+                imag[cell] += y * cos - x * sin
+        for cell in range(n_cells):
+            beams[bin_, cell] = real[cell] * real[cell] + imag[cell] * imag[cell]
+        # Positive floats sort as their bits do, and a maximum of integers vectorises.
+        top = np.int32(0)
+        for cell in range(n_cells):
+            top = max(top, bits[bin_, cell])
+        first = np.int32(MAX_CELLS)
+        for cell in range(n_cells):
+            first = min(first, np.int32(cell) if bits[bin_, cell] == top else np.int32(MAX_CELLS))
+        best[bin_] = min(first, n_cells - 1)
+        least[bin_] = max(ZERO, pooled_misfit(beams[bin_, best[bin_]], n_mics))

@@ -1,0 +1,75 @@
+"""The tdoa stage: audio in, bearings out."""
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sep_tracking.core.rig import Rig
+from sep_tracking.core.settings import Settings, setting
+from sep_tracking.core.values import AudioChunk, BearingScan, PairDelays
+from sep_tracking.localization.ballot import N_FRAMES
+from sep_tracking.localization.gcc import pair_peaks
+from sep_tracking.localization.grid import HOP_SAMPLES, analysis
+from sep_tracking.localization.localizer import FRAMES_PER_SCAN, LAG_SAMPLES, Localizer
+from sep_tracking.localization.model import SHIPPED, load_model
+from sep_tracking.pipeline.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class TdoaSettings(Settings):
+    max_bearings: int = setting(5, "Most directions that one array reports at once.", low=1, high=12)
+    model: str = setting("", "A file from `sep-tracking train localizer`; empty for the shipped one.")
+
+
+class TdoaStage:
+    def __init__(self, settings: TdoaSettings, rig: Rig) -> None:
+        model = load_model(Path(settings.model or SHIPPED))
+        self._rig = rig
+        self._localizers = [Localizer(array, model, settings.max_bearings) for array in rig.arrays]
+        self.reset()
+        self.on_audio(
+            AudioChunk(0, np.ones((FRAMES_PER_SCAN * HOP_SAMPLES, len(rig.channels)), np.float32))
+        )  # Compile.
+        self.reset()
+
+    def on_audio(self, chunk: AudioChunk) -> list[BearingScan]:
+        """One scan per array every 32 ms."""
+        if self._timeline.is_broken_by(chunk):
+            self.reset()
+        scans = []
+        for spectrum in self._stft.process(self._timeline.append(chunk)):
+            self._recent.append(spectrum)
+            self._n_frames += 1
+            if self._n_frames % FRAMES_PER_SCAN == 0:
+                newest = [self._recent[index] for index in range(-FRAMES_PER_SCAN, 0)]
+                middle = self._n_frames * HOP_SAMPLES - LAG_SAMPLES
+                for index, (localizer, columns) in enumerate(zip(self._localizers, self._rig.columns, strict=True)):
+                    bearings = localizer.process([np.ascontiguousarray(frame[:, columns]) for frame in newest])
+                    if middle >= 0:
+                        self._stamp_ns = self._timeline.stamp_ns(middle)
+                        scans.append(BearingScan(self._stamp_ns, index, bearings))
+        return scans
+
+    def pair_delays(self) -> PairDelays | None:
+        """The GCC-PHAT peaks of every pair within an array, for the newest scans; computed only when asked for."""
+        if self._stamp_ns is None:
+            return None
+        spectra, parts = np.array(self._recent), []
+        for array, columns in zip(self._rig.arrays, self._rig.columns, strict=True):
+            pairs, delays_s, heights = pair_peaks(spectra[..., columns], array.microphones_m)
+            parts.append((pairs + columns.start, delays_s, heights))
+        return PairDelays(self._stamp_ns, *(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def flush(self) -> list[BearingScan]:
+        """Nothing is held back."""
+        return []
+
+    def reset(self) -> None:
+        self._timeline, self._stft = Timeline(), analysis(len(self._rig.channels))
+        self._recent: deque[np.ndarray] = deque(maxlen=N_FRAMES)
+        self._n_frames = 0
+        self._stamp_ns: int | None = None
+        for localizer in self._localizers:
+            localizer.reset()

@@ -1,0 +1,30 @@
+import numpy as np
+from scipy.special import expit
+
+from sep_tracking.core.layers import dense, dense_each, gru_step
+
+
+def randoms(*shapes):
+    rng = np.random.default_rng(0)
+    return [rng.standard_normal(shape, np.float32) for shape in shapes]
+
+
+def affine(weights, inputs):
+    return weights[:, :-1] @ inputs + weights[:, -1]
+
+
+def test_dense_layers():
+    weights, inputs = randoms((5, 8), (7, 3))
+    expected = np.column_stack([affine(weights, column) for column in inputs.T])
+    np.testing.assert_allclose(dense_each(weights, inputs, False), expected, atol=1e-5)
+    np.testing.assert_allclose(dense_each(weights, inputs, True), expected.clip(0), atol=1e-5)
+    np.testing.assert_allclose(dense(weights, inputs[:, 0].copy(), True), expected[:, 0].clip(0), atol=1e-5)
+
+
+def test_recurrent_step():
+    from_input, from_state, inputs, state = randoms((12, 6), (12, 5), 5, 4)
+    fresh, past = affine(from_input, inputs).reshape(3, 4), affine(from_state, state).reshape(3, 4)
+    reset, keep = expit(fresh[:2] + past[:2])
+    expected = (1 - keep) * np.tanh(fresh[2] + reset * past[2]) + keep * state
+    gru_step(from_input, from_state, inputs, state)
+    np.testing.assert_allclose(state, expected, atol=1e-5)
