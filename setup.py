@@ -34,7 +34,7 @@ setup(
     install_requires=[
         "click",
         "matplotlib",
-        "numba",
+        "numba!=0.58.0",  # Installs beside Humble's NumPy 1.21, then refuses to import.
         "numpy",
         "pyroomacoustics",
         "pyyaml",
@@ -43,7 +43,7 @@ setup(
         "soxr",
         "tqdm",
     ],
-    extras_require={"test": ["pytest"], "train": ["torch"]},  # colcon test picks its runner from `test`.
+    extras_require={"test": ["pytest"], "train": ["mido", "torch"]},  # colcon test picks its runner from `test`.
     entry_points={
         "console_scripts": [
             f"sep-tracking = {NAME}.cli.main:main",
