@@ -22,6 +22,8 @@ from sep_tracking.pipeline.settings import PipelineSettings
 
 PACKAGE = "sep_tracking"
 CONFIG = get_package_share_path(PACKAGE) / "config"
+# Each node takes input only once its consumers are connected, so that the beginning is not lost.
+CONSUMERS = {"mic_array": "tdoa separation", "tdoa": "fusion", "fusion": "separation"}
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Idle BLAS threads spin.
 
 
@@ -58,7 +60,7 @@ def graph(context):
             executable=f"{name}_node",
             name=name,
             namespace=PACKAGE,
-            parameters=[{"rig": rig_name, **asdict(values)}],
+            parameters=[{"rig": rig_name, "wait_for": CONSUMERS.get(name, ""), **asdict(values)}],
             additional_env=ONE_THREAD,
             output="screen",
             on_exit=Shutdown(),

@@ -1,29 +1,19 @@
 """Plays an audio file as if it were being captured now."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from audio_common_msgs.msg import AudioDataStamped, AudioInfo
 from rclpy.node import Node
 
-from sep_tracking.core.settings import Settings, setting
 from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, RATE_HZ, AudioChunk
 from sep_tracking.io.audio_file import AudioFile
 from sep_tracking.messages.audio import AudioFormat, encode_audio, encode_audio_info
 from sep_tracking.ros import qos
 from sep_tracking.ros.factory import make_message
 
-_POLL_S = 0.5
 _TAIL_CHUNKS = 32  # A second of silence, which is more than the stages hold back.
 _CATCH_UP_CHUNKS = 4  # Per tick: a long stall must not end in a burst that overflows the queues.
-
-
-@dataclass(frozen=True)
-class PlaybackSettings(Settings):
-    wait_for: str = setting(
-        "tdoa fusion separation", "A file starts to play once these nodes subscribe to audio or bearings."
-    )
 
 
 def played(file: AudioFile, start_ns: int, *, loop: bool) -> Iterator[AudioChunk]:
@@ -46,42 +36,18 @@ class FileSource:
     """Hands each chunk to on_raw, and to `audio/raw`, when its last sample is due."""
 
     def __init__(
-        self,
-        node: Node,
-        file: AudioFile,
-        on_raw: Callable[[AudioChunk], None],
-        *,
-        loop: bool,
-        wait_for: set[str],
-        frame_id: str,
+        self, node: Node, file: AudioFile, on_raw: Callable[[AudioChunk], None], frame_id: str, *, loop: bool
     ) -> None:
         self._node, self._file, self._on_raw = node, file, on_raw
-        self._loop, self._wait_for, self._frame_id = loop, wait_for, frame_id
-        self._missing: set[str] | None = None
+        self._frame_id, self._loop = frame_id, loop
         self._raw = node.create_publisher(AudioDataStamped, "audio/raw", qos.STREAM)
         info = node.create_publisher(AudioInfo, "audio/raw_info", qos.LATCHED)
         info.publish(encode_audio_info(AudioFormat(file.n_channels, file.rate_hz), make_message))
-        self._timer = node.create_timer(_POLL_S, self._wait)
 
-    def _wait(self) -> None:
-        """A node subscribes only once its kernels are compiled, which can take a minute."""
-        node = self._node
-        if self._missing == set():  # One poll late, so that the others have discovered each other too.
-            self._start()
-            return
-        topics = map(node.resolve_topic_name, ("audio", "bearings"))
-        missing = self._wait_for - {
-            end.node_name for topic in topics for end in node.get_subscriptions_info_by_topic(topic)
-        }
-        if missing and missing != self._missing:
-            node.get_logger().info(f"Waiting for {', '.join(sorted(missing))} to subscribe (parameter wait_for)")
-        self._missing = missing
-
-    def _start(self) -> None:
+    def start(self) -> None:
         self._node.get_logger().info(f"Playing {self._file.path}")
         self._chunks = played(self._file, self._node.get_clock().now().nanoseconds, loop=self._loop)
         self._next = next(self._chunks)
-        self._node.destroy_timer(self._timer)
         self._timer = self._node.create_timer(len(self._next.samples) / self._file.rate_hz, self._play)
 
     def _play(self) -> None:

@@ -19,12 +19,15 @@ from sep_tracking.ros.node import StageNode, spin
 class FusionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("fusion", FusionSettings)
-        self._stage = FusionStage(self.declare_settings(FusionSettings), self.rig)  # Warm before subscribing.
+        self._stage = FusionStage(self.declare_settings(FusionSettings()), self.rig)  # Warm before subscribing.
         self._floor = ActiveSpeaker()
         self._drawing = SpeakerMarkers(self.rig, make_message)
         self._speakers = self.create_publisher(Detection3DArray, "speakers", qos.STREAM)
         self._active = self.create_publisher(PointStamped, "active_speaker", qos.LATEST)
         self._markers = self.create_publisher(MarkerArray, "markers", qos.LATEST)
+        self.when_heard(["speakers"], self._subscribe)
+
+    def _subscribe(self) -> None:
         self.create_subscription(PointCloud2, "bearings", self._on_bearings, qos.FAN_OUT)
 
     def _on_bearings(self, message: PointCloud2) -> None:

@@ -9,23 +9,22 @@ from sep_tracking.messages.audio import encode_audio
 from sep_tracking.pipeline.mic_array import MicArraySettings, MicArrayStage
 from sep_tracking.ros import qos
 from sep_tracking.ros.factory import make_message
-from sep_tracking.ros.file_source import FileSource, PlaybackSettings
+from sep_tracking.ros.file_source import FileSource
 from sep_tracking.ros.node import StageNode, spin
 from sep_tracking.ros.topic_source import TopicSource
 
 
 class MicArrayNode(StageNode):
     def __init__(self) -> None:
-        super().__init__("mic_array", MicArraySettings, PlaybackSettings)
-        settings = self.declare_settings(MicArraySettings)
-        wait_for = set(self.declare_settings(PlaybackSettings).wait_for.replace(",", " ").split())
+        super().__init__("mic_array", MicArraySettings)
+        settings = self.declare_settings(MicArraySettings())
         self._stage = MicArrayStage(settings, self.rig)
         self._audio = self.create_publisher(AudioDataStamped, "audio", qos.STREAM)
         if settings.source == "topic":
-            TopicSource(self, self._on_raw)
+            self.when_heard(["audio"], lambda: TopicSource(self, self._on_raw))
         else:
-            file = self._open(settings.file)
-            FileSource(self, file, self._on_raw, loop=settings.loop, wait_for=wait_for, frame_id=self.rig.frame_id)
+            source = FileSource(self, self._open(settings.file), self._on_raw, self.rig.frame_id, loop=settings.loop)
+            self.when_heard(["audio", "bearings"], source.start, wait_for="tdoa fusion separation")
 
     def _open(self, path: str) -> AudioFile:
         if not path:

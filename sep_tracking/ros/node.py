@@ -3,7 +3,7 @@
 import dataclasses
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import rclpy
@@ -13,6 +13,7 @@ from rclpy.node import Node
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.settings import Settings, SomeSettings, setting, unknown_name
 from sep_tracking.io.rig_file import load_rig
+from sep_tracking.ros.startup import when_subscribed
 
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
@@ -22,26 +23,36 @@ class RigSettings(Settings):
     rig: str = setting("", "The rig file, or the name of a built-in rig.")
 
 
-class StageNode(Node):
-    """A node whose parameters are `rig` and the fields of some settings classes, fixed at start."""
+@dataclasses.dataclass(frozen=True)
+class StartSettings(Settings):
+    wait_for: str = setting("", "Names of nodes that must subscribe to this node's output before it takes input.")
 
-    def __init__(self, name: str, *settings_types: type[Settings]) -> None:
+
+class StageNode(Node):
+    """A node whose parameters are `rig`, `wait_for` and the fields of its settings, fixed at start."""
+
+    def __init__(self, name: str, settings_type: type[Settings]) -> None:
         # Declaring whatever was given is the only public way to see a misspelt key.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        kinds: list[type[Settings]] = [RigSettings, *settings_types]
+        kinds: list[type[Settings]] = [RigSettings, StartSettings, settings_type]
         known = [field.name for kind in kinds for field in dataclasses.fields(kind)]
         for key in self.get_parameters_by_prefix(""):
             if key not in known and not key.startswith(_OF_ROS):
                 raise unknown_name("parameter", key, known)
-        rig = self.declare_settings(RigSettings).rig
+        rig = self.declare_settings(RigSettings()).rig
         if not rig:
             raise InputError("no rig is given: set the parameter rig to a rig file or the name of a built-in rig")
         self.rig = load_rig(rig)
 
-    def declare_settings(self, settings_type: type[SomeSettings]) -> SomeSettings:
-        fields = dataclasses.fields(settings_type)
+    def when_heard(self, outputs: Iterable[str], start: Callable[[], object], wait_for: str = "") -> None:
+        """Call start when the nodes in the parameter wait_for, whose default is given here, listen to an output."""
+        names = self.declare_settings(StartSettings(wait_for)).wait_for.replace(",", " ").split()
+        when_subscribed(self, set(names), outputs, start)
+
+    def declare_settings(self, defaults: SomeSettings) -> SomeSettings:
+        fields = dataclasses.fields(defaults)
         given: dict[str, Any] = {f.name: self.get_parameter(f.name).value for f in fields if self.has_parameter(f.name)}
-        settings = settings_type().updated(given)
+        settings = defaults.updated(given)
         for field in fields:
             if field.name in given:
                 self.undeclare_parameter(field.name)

@@ -16,9 +16,12 @@ class SeparationNode(StageNode):
     def __init__(self) -> None:
         super().__init__("separation", SeparationSettings)
         self._format = AudioFormat(len(self.rig.channels))
-        self._stage = SeparationStage(self.declare_settings(SeparationSettings), self.rig)  # Warm before subscribing.
+        self._stage = SeparationStage(self.declare_settings(SeparationSettings()), self.rig)  # Warm before subscribing.
         # One topic for everybody: a topic made for a new voice would be discovered after its first word.
         self._voices = self.create_publisher(AudioDataStamped, "speakers/audio", qos.FAN_OUT)
+        self.when_heard(["speakers/audio"], self._subscribe)
+
+    def _subscribe(self) -> None:
         self.create_subscription(Detection3DArray, "speakers", self._on_speakers, qos.STREAM)
         self.create_subscription(AudioDataStamped, "audio", self._on_audio, qos.STREAM)
 

@@ -15,9 +15,12 @@ class TdoaNode(StageNode):
     def __init__(self) -> None:
         super().__init__("tdoa", TdoaSettings)
         self._format = AudioFormat(len(self.rig.channels))
-        self._stage = TdoaStage(self.declare_settings(TdoaSettings), self.rig)  # Warm before subscribing.
+        self._stage = TdoaStage(self.declare_settings(TdoaSettings()), self.rig)  # Warm before subscribing.
         self._bearings = self.create_publisher(PointCloud2, "bearings", qos.FAN_OUT)
         self._delays = self.create_publisher(PointCloud2, "tdoa", qos.STREAM)
+        self.when_heard(["bearings"], self._subscribe)
+
+    def _subscribe(self) -> None:
         self.create_subscription(AudioDataStamped, "audio", self._on_audio, qos.STREAM)
 
     def _on_audio(self, message: AudioDataStamped) -> None:

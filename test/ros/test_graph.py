@@ -4,7 +4,6 @@ import array
 import pickle
 import subprocess
 import sys
-import time
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -71,8 +70,8 @@ class Run:
         self._tracks = graph.listen(Detection3DArray, "speakers")
         self._voices = graph.listen(AudioDataStamped, "speakers/audio")
         self._audio = graph.listen(AudioDataStamped, "audio")
-        for node in ("tdoa", "fusion", "separation"):
-            graph.start(node, rig=rig)
+        for node, consumers in {"tdoa": "fusion", "fusion": "separation probe", "separation": "probe"}.items():
+            graph.start(node, rig=rig, wait_for=consumers)
 
     def wait_for(self, time_ns):
         """Collect the tracks and voices up to a time, counted from the first sample."""
@@ -120,7 +119,7 @@ def test_a_file_gives_the_offline_result_and_everything_that_is_shown(graph, sce
     delays = graph.listen(PointCloud2, "tdoa")
     audio, rig = scene / "audio.flac", scene / "rig.yaml"
     # mic_array is up first, and must wait for the rest.
-    source = graph.start("mic_array", rig=rig, source="file", file=audio, wait_for="tdoa fusion separation probe")
+    source = graph.start("mic_array", rig=rig, source="file", file=audio, wait_for="tdoa separation probe")
     graph.wait_until(lambda: "Waiting for" in graph.output(source))
     run = Run(graph, audio, rig)
     run.wait_for(run.duration_ns - 1_000_000)
@@ -159,14 +158,11 @@ def captured(recording, tmp_path):
 def test_a_topic_gives_the_offline_result(graph, captured, tmp_path):
     run = Run(graph, tmp_path / "captured.wav", tmp_path / "rig.yaml")
     probe = graph.probe
-    graph.wait_until(lambda: probe.count_subscribers("audio") == 3 and probe.count_subscribers("bearings"))
-    graph.start("mic_array", rig=tmp_path / "rig.yaml", source="topic")
+    graph.start("mic_array", rig=tmp_path / "rig.yaml", source="topic", wait_for="tdoa separation probe")
     raw = probe.create_publisher(AudioDataStamped, "audio/raw", qos.FAN_OUT)
     info = probe.create_publisher(AudioInfo, "audio/raw_info", qos.LATCHED)
     info.publish(AudioInfo(channels=5, sample_rate=48_000, sample_format="S16LE", coding_format="wave"))
     graph.wait_until(raw.get_subscription_count)
-    settled = time.monotonic() + 2  # A live source waits for nobody, and the nodes' matching cannot be seen from here.
-    graph.wait_until(lambda: time.monotonic() > settled)
 
     starts = list(range(0, len(captured), 480))
 

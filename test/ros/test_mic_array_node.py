@@ -31,9 +31,15 @@ def test_a_looping_file_is_one_unbroken_stream_that_is_never_early(graph, scene,
     np.testing.assert_allclose(np.diff([decode_stamp(message) for message in audio]), 32_000_000, rtol=0, atol=2)
 
 
+def test_a_file_waits_for_the_whole_graph_by_default(graph, scene):
+    node = graph.start("mic_array", rig=scene / "rig.yaml", source="file", file=scene / "audio.flac")
+    graph.wait_until(lambda: "Waiting for fusion, separation, tdoa" in graph.output(node))
+    assert "Playing" not in graph.output(node)
+
+
 def test_audio_waits_for_a_format_that_is_sent_late_and_unlatched(graph, scene):
     audio = graph.listen(AudioDataStamped, "audio")
-    node = graph.start("mic_array", rig=scene / "rig.yaml", source="topic")
+    node = graph.start("mic_array", rig=scene / "rig.yaml", source="topic", wait_for="probe")
     raw = graph.probe.create_publisher(AudioDataStamped, "audio/raw", qos.FAN_OUT)
     info = graph.probe.create_publisher(AudioInfo, "audio/raw_info", qos.LATEST)
     graph.wait_until(lambda: raw.get_subscription_count() and info.get_subscription_count())
