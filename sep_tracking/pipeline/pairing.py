@@ -79,17 +79,19 @@ class Pairing:
         while self._sets:
             speakers, is_closed = self._sets[0], len(self._stretches) > 1
             went_back = self._last_set is not None and speakers.stamp_ns < self._last_set.stamp_ns
-            end = None if went_back else self._take_audio_for(speakers)
+            is_ahead = not is_closed and not self._has_arrived(speakers.stamp_ns)
+            end = None if went_back or is_ahead else self._take_audio_for(speakers)
             if is_closed and (end is None or not 0 <= end <= self._timeline.n_samples + SET_LAG_NS // SAMPLE_NS):
                 pieces += self._end_stretch()
             elif end is not None and (is_closed or end <= self._timeline.n_samples):
                 self._last_set = self._sets.popleft()
                 pieces += self._release(end - _VALID_SAMPLES, ()) + self._release(end, speakers.speakers)
             else:
-                if end is not None:  # A set that is far ahead must not gather audio without bound.
-                    pieces += self._release(end - _VALID_SAMPLES, ())
                 break
         return pieces
+
+    def _has_arrived(self, stamp_ns: int) -> bool:
+        return self._arrivals.n_samples > 0 and stamp_ns <= self._arrivals.stamp_ns(self._arrivals.n_samples)
 
     def _take_audio_for(self, speakers: SpeakerSet) -> int | None:
         """The index of the first sample that the set does not release; None while the stretch is empty."""

@@ -1,48 +1,61 @@
-"""A weighted minimum-power distortionless beamformer whose steering vector is learned (Cho et al. 2019)."""
+"""A weighted minimum-power distortionless beamformer (Nakatani and Kinoshita 2019) that learns its steering vector."""
 
 import numpy as np
 
+from sep_tracking.core.rig import Rig
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.framing import kept_per_frame
 
-_NOISE_MEMORY_S = 8.0
-_VOICE_MEMORY_S = 5.3
-_LOADING = 1e-5
-_PRIOR_FRAMES = 1.0
-_FLOOR = 1e-4
+_MEMORY_S = 8.0
+_LOADING = 1e-4
+_FREE_FIELD_FRAMES = 0.3
+_LEAST_VARIANCE = 1e-3  # Of the microphones' power.
 
 
 class Beamformer:
-    """One talker's spatial filter. All that it knows of the voice is the variance and the mask given to `learn`."""
+    """One talker's spatial filter. All that it knows of the voice is the variance and the mask given to `learn`.
 
-    def __init__(self, n_mics: int, n_bins: int) -> None:
-        self._noise = hermitian.zeros(n_mics, n_bins)
-        self._voice = np.zeros_like(self._noise)
-        self._lower = np.zeros_like(self._noise)
-        self._weights = np.zeros((n_mics, 2, n_bins), np.float32)
+    The voice's covariance is kept with the free-field phases taken out, so that it turns with a talker who walks.
+    """
 
-    def resume(self, others: np.ndarray, n_missed: float) -> None:
-        """Stand in for the frames that were missed with the covariance of the other sources."""
-        keep = np.float32(kept_per_frame(_NOISE_MEMORY_S) ** n_missed)
-        self._noise = keep * self._noise + (1 - keep) * others
+    def __init__(self, rig: Rig, n_bins: int) -> None:
+        self._reference = max(rig.columns, key=lambda part: part.stop - part.start)
+        self._weighted = hermitian.zeros(len(rig.channels), n_bins)
+        self._voice = np.zeros_like(self._weighted)
+        self._lower = np.zeros_like(self._weighted)
+        self._weights = np.zeros_like(self._weighted[0])
 
     def apply(self, frame: np.ndarray) -> np.ndarray:
         """Map a split (n_mics, 2, bins) frame to (2, bins)."""
         return hermitian.inner(self._weights, frame)
 
     def learn(self, frame: np.ndarray, steering: np.ndarray, variance: np.ndarray, mask: np.ndarray) -> None:
-        level = hermitian.energy(frame) / len(frame) + hermitian.TINY
-        hermitian.accumulate(self._noise, kept_per_frame(_NOISE_MEMORY_S), frame, 1 / (variance + _FLOOR * level))
+        """variance, mask: (bins,) the voice's power, and the probability that it dominates."""
+        keep, level = kept_per_frame(_MEMORY_S), hermitian.energy(frame) / len(frame) + hermitian.TINY
+        hermitian.accumulate(self._weighted, keep, frame, 1 / (variance + _LEAST_VARIANCE * level))
         aligned = hermitian.multiplied(frame, steering, -1.0)
-        hermitian.accumulate(self._voice, kept_per_frame(_VOICE_MEMORY_S), aligned, mask / (level + variance))
+        hermitian.accumulate(self._voice, keep, aligned, mask * mask / (level + variance))
 
-    def refresh(self, steering: np.ndarray) -> None:
-        """Let what was learned take effect: w = V^-1 a / (a^H V^-1 a)."""
+    def fade(self, keep: float) -> None:
+        """Forget some of what there was to suppress."""
+        self._weighted *= keep
+
+    def resume(self, n_missed: float, others: np.ndarray) -> None:
+        """Let the covariance of the other sources stand in for frames that were not learned from."""
+        keep = kept_per_frame(_MEMORY_S) ** n_missed
+        self._weighted = keep * self._weighted + (1 - keep) * others
+
+    def refresh(self, steering: np.ndarray, levels: np.ndarray) -> None:
+        """w = V^-1 a / (a^H V^-1 a), where a = S w is one step towards the principal eigenvector of S V^-1.
+
+        levels: (n_mics, bins) the microphones' relative gains.
+        The output is the voice as a delay-and-sum beam of the largest array holds it.
+        """
         deviation = hermitian.times(self._voice, hermitian.multiplied(self._weights, steering, -1.0))
-        deviation[:, 0] += _PRIOR_FRAMES
+        deviation[self._reference, 0] += _FREE_FIELD_FRAMES * levels[self._reference]
         weights = hermitian.multiplied(deviation, steering, 1.0)
-        hermitian.factorise(self._noise, _LOADING, len(weights), self._lower)
+        hermitian.factorise(self._weighted, _LOADING, len(weights), self._lower)
         hermitian.solve_lower(self._lower, weights)
-        scale = deviation.mean(axis=0, keepdims=True) / (hermitian.energy(weights) + hermitian.TINY)
+        scale = deviation[self._reference].mean(axis=0, keepdims=True) / (hermitian.energy(weights) + hermitian.TINY)
         hermitian.solve_upper(self._lower, weights)
         self._weights = hermitian.multiplied(weights, scale, -1.0)

@@ -8,20 +8,21 @@ from sep_tracking.core.kernel import kernel
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.framing import kept_per_frame
 
-_FIRST_LAG = 3  # Nearer frames share samples with the present one, and would predict the voice itself.
+_FIRST_LAG = 2  # The frame before shares most of its samples with the present one, and would predict the voice.
 _INPUTS = 24  # Microphones times lags. The cost grows with the square.
+_MOST_LAGS = 4
 _MEMORY_S = 8.0
-_SOLVE_EVERY = 8
+_SOLVE_FRAMES = 16
 _LOADING = 1e-4
-_WARY_FRAMES = 300  # A fit to few frames is noise, so the loading starts high.
-_PAST_SHARE = 1e-3
+_WARY_FRAMES = 1000  # A fit to few frames is noise, so the loading starts high.
+_PAST_SHARE = 1e-3  # Keeps a sudden silence from outweighing all other frames.
 
 
 class Dereverberator:
     """Keeps covariances and solves them now and then: unlike a recursive inverse, that cannot diverge in float32."""
 
     def __init__(self, n_mics: int, n_bins: int) -> None:
-        n_lags = min(max(_INPUTS // n_mics, 2), 6)
+        n_lags = min(max(_INPUTS // n_mics, 2), _MOST_LAGS)
         self._lags = [*range(_FIRST_LAG, _FIRST_LAG + n_lags), 0]
         self._frames = deque([np.zeros((n_mics, 2, n_bins), np.float32)] * (max(self._lags) + 1), max(self._lags) + 1)
         self._covariance = hermitian.zeros(n_mics * (n_lags + 1), n_bins)
@@ -39,7 +40,7 @@ class Dereverberator:
         variance = hermitian.energy(dry) + _PAST_SHARE * hermitian.energy(stacked) + hermitian.TINY
         hermitian.accumulate(self._covariance, kept_per_frame(_MEMORY_S), stacked, 1 / variance)
         self._n_learned += 1
-        if self._n_learned % _SOLVE_EVERY == 0:
+        if self._n_learned % _SOLVE_FRAMES == 0:
             self._solve()
         return dry
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sep_tracking.core.values import Speaker
 from sep_tracking.separation.framing import HELD_FRAMES, HOP_S
 
-_OPENS_AT = 0.5
+_OPENS_AT = 0.3
 
 
 class Gate:

@@ -1,5 +1,6 @@
 """Separation guided by the tracks: dereverberation, masks from a spatial mixture, a beamformer for each talker."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 
@@ -7,90 +8,120 @@ import numpy as np
 
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import Speaker
-from sep_tracking.separation import hermitian, mixture
+from sep_tracking.separation import hermitian
 from sep_tracking.separation.beamformer import Beamformer
 from sep_tracking.separation.dereverberation import Dereverberator
-from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, N_BINS, VOICE_BINS, VOICE_HZ
+from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, N_BINS, VOICE_BINS, VOICE_HZ, bins_between, smoothed
+from sep_tracking.separation.mixture import Component, assign
+from sep_tracking.separation.prior import Prior
 from sep_tracking.separation.steering import Steering
 
-_REFRESH_EVERY = 2
-_REMEMBERED = 16
-_SEED = 1.0
-_MASK_POWER = 2
-_GAIN_POWER = 0.3
-_LEAST_GAIN = 0.05
-_BASS = np.interp(VOICE_HZ, [55, 100], [0, 1]).astype(np.float32)
+REMEMBERED_VOICES = 16
+_REFRESH_FRAMES = 4
+
+# What was learned fades to 1 / e while a talker moves this far round the array.
+_MASK_MEMORY_RAD = math.radians(10)
+_BEAM_MEMORY_RAD = math.radians(20)
+
+_SPEECH_BAND = bins_between(0, 4000)
+_PRESENCE_WEIGHT = 0.3
+_OTHERS_WEIGHT = 5.0
+_VARIANCE_REACH, _VARIANCE_SPREAD = 16, 0.1
+_GAIN_POWER, _LEAST_MASK = 0.3, 0.005
+_BASS_GAIN = np.interp(VOICE_HZ, [55, 100], [0, 1]).astype(np.float32)
 
 
 class _Voice:
     """All that is known about one track's sound."""
 
-    def __init__(self, rig: Rig, diffuse: np.ndarray, speaker: Speaker) -> None:
+    def __init__(self, rig: Rig, prior: Prior, speaker: Speaker) -> None:
+        self._prior = prior
         self._steering = Steering(rig, speaker)
-        self.spatial = mixture.SpatialClass(diffuse)
-        self.beamformer = Beamformer(len(diffuse), len(VOICE_HZ))
-        self.newest_frame = -np.inf
+        self.component = Component(prior, len(rig.channels), len(VOICE_HZ))
+        self.beamformer = Beamformer(rig, len(VOICE_HZ))
+        self.masks = deque([np.zeros(len(VOICE_HZ), np.float32)] * (HELD_FRAMES + 2), HELD_FRAMES + 2)
+        self.newest_frame = -math.inf
 
     def refresh(self, speaker: Speaker, elapsed_s: float) -> None:
-        self._vector = self._steering.follow(speaker, elapsed_s)
-        self.spatial.refresh(self._vector)
-        self.beamformer.refresh(self._vector)
+        if moved_rad := self._steering.follow(speaker, elapsed_s):
+            self.component.heard *= math.exp(-moved_rad / _MASK_MEMORY_RAD)
+            self.beamformer.fade(math.exp(-moved_rad / _BEAM_MEMORY_RAD))
+        self.component.refresh(self._steering.vector)
+        self.beamformer.refresh(self._steering.vector, self._prior.levels)
 
-    def learn(self, frame: np.ndarray, mask: np.ndarray) -> None:
+    def learn(self, frame: np.ndarray, power: np.ndarray, mask: np.ndarray) -> None:
+        # A band that the prior fits badly wins no bins, so it also learns from frames that are the talker's elsewhere.
+        self.component.learn(frame, power, mask + _PRESENCE_WEIGHT * float(mask[_SPEECH_BAND].mean()) ** 2)
         variance = mask * hermitian.energy(self.beamformer.apply(frame)[None])
-        self.beamformer.learn(frame, self._vector, variance, mask**_MASK_POWER)
-        self.spatial.learn(frame, mask)
+        variance += _VARIANCE_SPREAD * smoothed(variance[None], _VARIANCE_REACH)[0]
+        self.beamformer.learn(frame, self._steering.vector, variance, mask)
+
+    def spectrum(self, oldest_frame: np.ndarray) -> np.ndarray:
+        """The beam, under a gentle mask: a harder one costs more in intelligibility than it removes."""
+        mask = smoothed((self.masks[0] + self.masks[1] + self.masks[2])[None], 1)[0] / 3
+        gain = _BASS_GAIN * (mask + _LEAST_MASK) ** _GAIN_POWER
+        spectrum = np.zeros(N_BINS, np.complex64)
+        spectrum.real[VOICE_BINS], spectrum.imag[VOICE_BINS] = self.beamformer.apply(oldest_frame) * gain
+        return spectrum
 
 
 class GuidedSeparator:
-    """Learns from the newest frame, and filters the one HELD_FRAMES before it."""
+    """Learns from the newest frame and filters the oldest that it holds, so each filter has heard 176 ms ahead."""
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         n_mics, n_bins = len(rig.channels), len(VOICE_HZ)
         self._dereverberator = Dereverberator(n_mics, n_bins)
-        self._diffuse = mixture.diffuse_field(rig.microphones_m)
-        self._background = mixture.SpatialClass(self._diffuse)
-        self._voices: dict[int, _Voice] = {}
+        self._prior = Prior(rig)
+        self._background = Component(self._prior, n_mics, n_bins)
+        self._voices: dict[int, _Voice] = {}  # The longest silent first.
         self._held = deque([np.zeros((n_mics, 2, n_bins), np.float32)] * (HELD_FRAMES + 1), HELD_FRAMES + 1)
-        self._n_frames = 0
+        self._newest_frame = -1
 
     def process(self, spectrum: np.ndarray, talkers: Sequence[Speaker]) -> dict[int, np.ndarray]:
+        self._newest_frame += 1
         self._held.append(self._dereverberator.process(hermitian.split(spectrum[VOICE_BINS].T)))
-        self._n_frames += 1
-        voices = [self._voice_of(talker) for talker in talkers]
-        if self._n_frames % _REFRESH_EVERY == 0:
+        self._prior.learn_levels(self._held[-1])
+        if self._newest_frame % _REFRESH_FRAMES == 0:
+            self._prior.refresh()
             self._background.refresh(None)
-        classes = [*(voice.spatial for voice in voices), self._background]
-        for index, frame in enumerate(self._held, self._n_frames - HELD_FRAMES):
-            if any(voice.newest_frame < index for voice in voices):
-                masks = mixture.masks(classes, frame, index)
-                for voice, mask in zip(voices, masks, strict=False):
-                    if voice.newest_frame < index:
-                        voice.newest_frame = index
-                        if frame.any():
-                            voice.learn(frame, mask)
-        frame = self._held[0]
-        masks = mixture.masks(classes, frame, self._n_frames - HELD_FRAMES)
-        if frame.any():
-            self._background.learn(frame, masks[-1])
-        spectra = np.zeros((len(voices), N_BINS), np.complex64)
-        for out, voice, mask in zip(spectra, voices, masks, strict=False):
-            gain = _BASS * np.maximum(mask**_GAIN_POWER, _LEAST_GAIN)
-            out[VOICE_BINS] = hermitian.joined(voice.beamformer.apply(frame) * gain)
-        return {talker.id: out for talker, out in zip(talkers, spectra, strict=True)}
+        voices = [self._refreshed_voice(talker) for talker in talkers]
+        while len(self._voices) > max(REMEMBERED_VOICES, len(voices)):
+            del self._voices[next(iter(self._voices))]
 
-    def _voice_of(self, talker: Speaker) -> _Voice:
-        voice = self._voices.pop(talker.id, None) or _Voice(self._rig, self._diffuse, talker)
-        n_missed = self._n_frames - 1 - voice.newest_frame
-        if n_missed:
-            recent = [v.spatial.heard for v in self._voices.values() if v.newest_frame >= self._n_frames - 1]
-            voice.beamformer.resume(np.float32(_SEED) * sum(recent, self._background.heard), n_missed)
+        oldest = self._held[0]
+        if voices:  # A voice that has just come on catches up with all the held frames.
+            n_unseen = int(min(self._newest_frame - min(voice.newest_frame for voice in voices), len(self._held)))
+            for age in reversed(range(n_unseen)):
+                self._learn(voices, age)
+        elif oldest.any():  # Newer frames may hold a talker whom the tracker has yet to report.
+            self._background.learn(oldest, self._background.power(oldest), np.ones(len(VOICE_HZ), np.float32))
+        return {talker.id: voice.spectrum(oldest) for talker, voice in zip(talkers, voices, strict=True)}
+
+    def _refreshed_voice(self, talker: Speaker) -> _Voice:
+        voice = self._voices.pop(talker.id, None) or _Voice(self._rig, self._prior, talker)
+        if n_missed := self._newest_frame - 1 - voice.newest_frame:
+            others = [v.component.heard for v in self._voices.values() if v.newest_frame == self._newest_frame - 1]
+            voice.beamformer.resume(n_missed, _OTHERS_WEIGHT * sum(others, self._background.heard))
             voice.refresh(talker, n_missed * HOP_S)
-        elif self._n_frames % _REFRESH_EVERY == 0:
-            voice.refresh(talker, _REFRESH_EVERY * HOP_S)
+        elif self._newest_frame % _REFRESH_FRAMES == 0:
+            voice.refresh(talker, _REFRESH_FRAMES * HOP_S)
         self._voices[talker.id] = voice
-        oldest = next(iter(self._voices))
-        if len(self._voices) > _REMEMBERED and self._voices[oldest].newest_frame < self._n_frames - 1:
-            del self._voices[oldest]
         return voice
+
+    def _learn(self, voices: Sequence[_Voice], age: int) -> None:
+        frame, index = self._held[-1 - age], self._newest_frame - age
+        is_sound = frame.any()  # Digital silence has no direction.
+        components = [*(voice.component for voice in voices), self._background]
+        powers = [component.power(frame) for component in components]
+        *masks, rest = assign(components, powers)
+        for voice, power, mask in zip(voices, powers, masks, strict=False):
+            if voice.newest_frame < index:
+                voice.newest_frame = index
+                voice.masks.append(mask)
+                if is_sound:
+                    voice.learn(frame, power, mask)
+        if is_sound and age == 0:
+            self._prior.learn_tolerance(sum(masks[1:], masks[0]))
+            # Mostly from the talkers' pauses, or it would take over the bands that the prior fits badly.
+            self._background.learn(frame, powers[-1], rest * float(rest[_SPEECH_BAND].mean()) ** 2)

@@ -41,14 +41,17 @@ def add_product(total: np.ndarray, a: np.ndarray, b: np.ndarray, sign: float, co
 @kernel
 def accumulate(covariance: np.ndarray, keep: float, x: np.ndarray, weight: np.ndarray) -> None:
     """covariance = keep * covariance + weight * x x^H, with weight (bins,)."""
-    k = np.float32(keep)
+    k, n_bins = np.float32(keep), len(weight)
+    real, imag = np.empty(n_bins, np.float32), np.empty(n_bins, np.float32)
     for i in range(len(x)):
+        for f in range(n_bins):
+            real[f], imag[f] = weight[f] * x[i, 0, f], weight[f] * x[i, 1, f]
         for j in range(i + 1):
-            c, a, b = covariance[i, j], x[i], x[j]
-            for f in range(len(weight)):
-                ar, ai, br, bi = weight[f] * a[0, f], weight[f] * a[1, f], b[0, f], b[1, f]
-                c[0, f] = k * c[0, f] + ar * br + ai * bi
-                c[1, f] = k * c[1, f] + ai * br - ar * bi
+            entry, other = covariance[i, j], x[j]
+            for f in range(n_bins):  # As one loop, these two touch too many arrays to be vectorised.
+                entry[0, f] = k * entry[0, f] + real[f] * other[0, f] + imag[f] * other[1, f]
+            for f in range(n_bins):
+                entry[1, f] = k * entry[1, f] + imag[f] * other[0, f] - real[f] * other[1, f]
 
 
 @kernel
@@ -145,3 +148,14 @@ def multiplied(x: np.ndarray, factors: np.ndarray, conjugate: float) -> np.ndarr
     for i in range(len(x)):
         add_product(product[i], x[i], factors[i % len(factors)], 1.0, conjugate)
     return product
+
+
+@kernel
+def whitened_energy(lower: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """x^H (L L^H)^-1 x, as positive (bins,)."""
+    whitened = x.copy()
+    solve_lower(lower, whitened)
+    total = energy(whitened)
+    for f in range(len(total)):
+        total[f] += TINY
+    return total

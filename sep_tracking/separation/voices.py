@@ -12,6 +12,7 @@ from sep_tracking.separation.methods import Separator
 
 DELAY_SAMPLES = HELD_FRAMES * HOP_SAMPLES + FRAME_SAMPLES - HOP_SAMPLES
 _FADING_FRAMES = FRAME_SAMPLES // HOP_SAMPLES - 1
+_LARGEST_SAMPLE = 1e6
 _SILENCE = np.zeros(N_BINS, np.complex64)
 
 
@@ -23,6 +24,7 @@ class Voices:
 
     def process(self, hop: np.ndarray, speakers: Sequence[Speaker]) -> dict[int, np.ndarray]:
         """Map the next (HOP_SAMPLES, n_mics) to the (HOP_SAMPLES,) of DELAY_SAMPLES earlier, for ids that sound."""
+        hop = np.where(np.abs(hop) <= _LARGEST_SAMPLE, hop, 0)  # One NaN would stay in the covariances for good.
         spectra = self._separator.process(self._stft.process(hop)[0], self._gate.step(speakers))
         voices = {}
         for key in sorted(spectra.keys() | self._sounding.keys()):
