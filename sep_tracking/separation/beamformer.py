@@ -6,9 +6,9 @@ from sep_tracking.core.rig import Rig
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.framing import kept_per_frame
 
-_MEMORY_S = 8.0
+_MEMORY_S = 5.0
 _LOADING = 1e-4
-_FREE_FIELD_FRAMES = 0.3
+_FREE_FIELD_FRAMES = 0.1
 _LEAST_VARIANCE = 1e-3  # Of the microphones' power.
 
 

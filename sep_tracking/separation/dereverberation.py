@@ -11,7 +11,7 @@ from sep_tracking.separation.framing import kept_per_frame
 _FIRST_LAG = 2  # The frame before shares most of its samples with the present one, and would predict the voice.
 _INPUTS = 24  # Microphones times lags. The cost grows with the square.
 _MOST_LAGS = 4
-_MEMORY_S = 8.0
+_MEMORY_S = 6.0
 _SOLVE_FRAMES = 16
 _LOADING = 1e-4
 _WARY_FRAMES = 1000  # A fit to few frames is noise, so the loading starts high.
@@ -28,12 +28,13 @@ class Dereverberator:
         self._covariance = hermitian.zeros(n_mics * (n_lags + 1), n_bins)
         self._lower = np.zeros_like(self._covariance)
         self._filters = np.zeros((n_mics, n_mics * n_lags, 2, n_bins), np.float32)
-        self._n_learned = 0
+        self._n_intact = self._n_learned = 0
 
-    def process(self, frame: np.ndarray) -> np.ndarray:
+    def process(self, frame: np.ndarray, is_intact: bool) -> np.ndarray:
         """Map a split (n_mics, 2, bins) frame to the same without its late reverberation."""
         self._frames.appendleft(frame)
-        if not frame.any():
+        self._n_intact = self._n_intact + 1 if is_intact else 0
+        if self._n_intact < len(self._frames):
             return frame
         stacked = np.concatenate([self._frames[lag] for lag in self._lags])
         dry = _residual(self._filters, stacked)

@@ -11,7 +11,16 @@ from sep_tracking.core.values import Speaker
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.beamformer import Beamformer
 from sep_tracking.separation.dereverberation import Dereverberator
-from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, N_BINS, VOICE_BINS, VOICE_HZ, bins_between, smoothed
+from sep_tracking.separation.framing import (
+    HELD_FRAMES,
+    HOP_S,
+    N_BINS,
+    VOICE_BINS,
+    VOICE_HZ,
+    bins_between,
+    kept_per_frame,
+    smoothed,
+)
 from sep_tracking.separation.mixture import Component, assign
 from sep_tracking.separation.prior import Prior
 from sep_tracking.separation.steering import Steering
@@ -24,10 +33,16 @@ _MASK_MEMORY_RAD = math.radians(10)
 _BEAM_MEMORY_RAD = math.radians(20)
 
 _SPEECH_BAND = bins_between(0, 4000)
-_PRESENCE_WEIGHT = 0.3
 _OTHERS_WEIGHT = 5.0
 _VARIANCE_REACH, _VARIANCE_SPREAD = 16, 0.1
 _GAIN_POWER, _LEAST_MASK = 0.3, 0.005
+
+# Presence is the recent peak of the share of the speech band that a talker wins, plus some of the track's speaking
+# probability. It tells a track that has dropped out from a turn that has ended, where only other voices would leak.
+_PRESENCES = (0.06, 0.12)
+_TRACK_WEIGHT = 0.25
+_PRESENCE_MEMORY_S = 0.25
+
 _BASS_GAIN = np.interp(VOICE_HZ, [55, 100], [0, 1]).astype(np.float32)
 
 
@@ -39,8 +54,9 @@ class _Voice:
         self._steering = Steering(rig, speaker)
         self.component = Component(prior, len(rig.channels), len(VOICE_HZ))
         self.beamformer = Beamformer(rig, len(VOICE_HZ))
-        self.masks = deque([np.zeros(len(VOICE_HZ), np.float32)] * (HELD_FRAMES + 2), HELD_FRAMES + 2)
+        self._masks = deque([np.zeros(len(VOICE_HZ), np.float32)] * (HELD_FRAMES + 2), HELD_FRAMES + 2)
         self.newest_frame = -math.inf
+        self.speaking = self._presence = 0.0
 
     def refresh(self, speaker: Speaker, elapsed_s: float) -> None:
         if moved_rad := self._steering.follow(speaker, elapsed_s):
@@ -49,17 +65,23 @@ class _Voice:
         self.component.refresh(self._steering.vector)
         self.beamformer.refresh(self._steering.vector, self._prior.levels)
 
+    def hold(self, mask: np.ndarray, index: int) -> None:
+        """Keep the mask of the frame with this index until that frame is filtered."""
+        kept = kept_per_frame(_PRESENCE_MEMORY_S) ** (index - self.newest_frame)
+        self._presence = max(kept * self._presence, float(mask[_SPEECH_BAND].mean()) + _TRACK_WEIGHT * self.speaking)
+        self._masks.append(mask)
+        self.newest_frame = index
+
     def learn(self, frame: np.ndarray, power: np.ndarray, mask: np.ndarray) -> None:
-        # A band that the prior fits badly wins no bins, so it also learns from frames that are the talker's elsewhere.
-        self.component.learn(frame, power, mask + _PRESENCE_WEIGHT * float(mask[_SPEECH_BAND].mean()) ** 2)
+        self.component.learn(frame, power, mask)
         variance = mask * hermitian.energy(self.beamformer.apply(frame)[None])
         variance += _VARIANCE_SPREAD * smoothed(variance[None], _VARIANCE_REACH)[0]
         self.beamformer.learn(frame, self._steering.vector, variance, mask)
 
     def spectrum(self, oldest_frame: np.ndarray) -> np.ndarray:
         """The beam, under a gentle mask: a harder one costs more in intelligibility than it removes."""
-        mask = smoothed((self.masks[0] + self.masks[1] + self.masks[2])[None], 1)[0] / 3
-        gain = _BASS_GAIN * (mask + _LEAST_MASK) ** _GAIN_POWER
+        mask = smoothed((self._masks[0] + self._masks[1] + self._masks[2])[None], 1)[0] / 3
+        gain = _BASS_GAIN * (mask + _LEAST_MASK) ** _GAIN_POWER * float(np.interp(self._presence, _PRESENCES, (0, 1)))
         spectrum = np.zeros(N_BINS, np.complex64)
         spectrum.real[VOICE_BINS], spectrum.imag[VOICE_BINS] = self.beamformer.apply(oldest_frame) * gain
         return spectrum
@@ -75,13 +97,15 @@ class GuidedSeparator:
         self._prior = Prior(rig)
         self._background = Component(self._prior, n_mics, n_bins)
         self._voices: dict[int, _Voice] = {}  # The longest silent first.
-        self._held = deque([np.zeros((n_mics, 2, n_bins), np.float32)] * (HELD_FRAMES + 1), HELD_FRAMES + 1)
+        self._held = deque([(np.zeros((n_mics, 2, n_bins), np.float32), False)] * (HELD_FRAMES + 1), HELD_FRAMES + 1)
         self._newest_frame = -1
 
-    def process(self, spectrum: np.ndarray, talkers: Sequence[Speaker]) -> dict[int, np.ndarray]:
+    def process(self, spectrum: np.ndarray, talkers: Sequence[Speaker], is_intact: bool) -> dict[int, np.ndarray]:
         self._newest_frame += 1
-        self._held.append(self._dereverberator.process(hermitian.split(spectrum[VOICE_BINS].T)))
-        self._prior.learn_levels(self._held[-1])
+        frame = self._dereverberator.process(hermitian.split(spectrum[VOICE_BINS].T), is_intact)
+        self._held.append((frame, is_intact))
+        if is_intact:
+            self._prior.learn_levels(frame)
         if self._newest_frame % _REFRESH_FRAMES == 0:
             self._prior.refresh()
             self._background.refresh(None)
@@ -89,12 +113,12 @@ class GuidedSeparator:
         while len(self._voices) > max(REMEMBERED_VOICES, len(voices)):
             del self._voices[next(iter(self._voices))]
 
-        oldest = self._held[0]
+        oldest, oldest_is_intact = self._held[0]
         if voices:  # A voice that has just come on catches up with all the held frames.
             n_unseen = int(min(self._newest_frame - min(voice.newest_frame for voice in voices), len(self._held)))
             for age in reversed(range(n_unseen)):
                 self._learn(voices, age)
-        elif oldest.any():  # Newer frames may hold a talker whom the tracker has yet to report.
+        elif oldest_is_intact:  # Newer frames may hold a talker whom the tracker has yet to report.
             self._background.learn(oldest, self._background.power(oldest), np.ones(len(VOICE_HZ), np.float32))
         return {talker.id: voice.spectrum(oldest) for talker, voice in zip(talkers, voices, strict=True)}
 
@@ -106,22 +130,21 @@ class GuidedSeparator:
             voice.refresh(talker, n_missed * HOP_S)
         elif self._newest_frame % _REFRESH_FRAMES == 0:
             voice.refresh(talker, _REFRESH_FRAMES * HOP_S)
+        voice.speaking = talker.speaking
         self._voices[talker.id] = voice
         return voice
 
     def _learn(self, voices: Sequence[_Voice], age: int) -> None:
-        frame, index = self._held[-1 - age], self._newest_frame - age
-        is_sound = frame.any()  # Digital silence has no direction.
+        (frame, is_intact), index = self._held[-1 - age], self._newest_frame - age
         components = [*(voice.component for voice in voices), self._background]
         powers = [component.power(frame) for component in components]
         *masks, rest = assign(components, powers)
         for voice, power, mask in zip(voices, powers, masks, strict=False):
             if voice.newest_frame < index:
-                voice.newest_frame = index
-                voice.masks.append(mask)
-                if is_sound:
+                voice.hold(mask, index)
+                if is_intact:
                     voice.learn(frame, power, mask)
-        if is_sound and age == 0:
-            self._prior.learn_tolerance(sum(masks[1:], masks[0]))
+        if is_intact and age == 0:
+            self._prior.learn_tolerance(np.sum(masks, axis=0))
             # Mostly from the talkers' pauses, or it would take over the bands that the prior fits badly.
             self._background.learn(frame, powers[-1], rest * float(rest[_SPEECH_BAND].mean()) ** 2)

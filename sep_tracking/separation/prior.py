@@ -21,7 +21,7 @@ _TOLERANCES = (3e-4, 3e-3, 0.1)  # The least, the first and the most.
 _TOLERANCE_RATE = 0.3
 _TOLERANCE_REACH = 4
 _BACKGROUND_TOLERANCE = 3.0
-_FAIR_SHARE = 0.7
+_FAIR_SHARE = 0.8
 _TREBLE = bins_between(1000, 4000)
 
 
