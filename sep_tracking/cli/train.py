@@ -30,8 +30,8 @@ def train() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for model.npz, and for the work, which a second run goes on from.",
 )
-@click.option("--scenes", default=2600, show_default=True, type=click.IntRange(2), help="Of 8 s and 3 MB each.")
-@click.option("--epochs", default=15, show_default=True, type=click.IntRange(1))
+@click.option("--scenes", default=4000, show_default=True, type=click.IntRange(2), help="Of 8 s and 3 MB each.")
+@click.option("--epochs", default=14, show_default=True, type=click.IntRange(1))
 def localizer(speech: Path, noise: Path, music: Path, soundfont: Path, out: Path, scenes: int, epochs: int) -> None:
     """Fit the tdoa node's networks on simulated rooms.
 

@@ -1,6 +1,10 @@
 """The package's one way to compile a loop."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,8 +15,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
+@cache
+def _fingerprint(folder: Path) -> int:
+    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code for later runs."""
+    # numba files its cache by this name, and itself notices no change to kernels and constants from other files.
+    function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))

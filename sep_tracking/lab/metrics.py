@@ -11,6 +11,7 @@ from sep_tracking.core.geometry import angles_from_direction
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, SAMPLE_NS, AudioChunk, SpeakerSet
 from sep_tracking.lab.simulation import Source
+from sep_tracking.pipeline.active_speaker import SPEAKING
 from sep_tracking.pipeline.offline import run_offline
 from sep_tracking.pipeline.settings import PipelineSettings
 
@@ -66,12 +67,12 @@ class TrackScore:
 
 def score_tracks(sets: Sequence[SpeakerSet], talkers: Sequence[Source]) -> TrackScore:
     times_s = np.array([moment.stamp_ns for moment in sets]) / NS_PER_S
-    near = np.reshape([t.speaking(times_s[:, None] + _COLLAR_S) for t in talkers], (-1, len(sets), len(_COLLAR_S)))
-    must, may = near.all(axis=2), near.any(axis=2)
+    near = np.reshape([t.speaking(times_s[:, None] + _COLLAR_S) for t in talkers], (-1, len(sets), len(_COLLAR_S))) > 0
+    must, may = near.min(axis=2), near.max(axis=2)
     truths = np.reshape([angles_from_direction(t.position_m(times_s))[0] for t in talkers], (-1, len(sets)))
     errors_deg, n_false, ids = [], 0, [Counter[int]() for _ in talkers]
     for step, moment in enumerate(sets):
-        speakers = [speaker for speaker in moment.speakers if speaker.speaking >= 0.5]
+        speakers = [speaker for speaker in moment.speakers if speaker.speaking >= SPEAKING]
         azimuths = np.array([angles_from_direction(speaker.position_m)[0] for speaker in speakers])
         apart_deg = np.abs(np.angle(np.exp(1j * (truths[:, step, None] - azimuths)), deg=True))
         apart_deg[~may[:, step]] = _GATE_DEG

@@ -68,13 +68,13 @@ def knocks(duration_s: float, rng: np.random.Generator) -> np.ndarray:
 def tune(duration_s: float, rng: np.random.Generator) -> np.ndarray:
     """A ring tone: steady or plucked notes, alone or in chords."""
     base_hz, beat_s, fade_s = 110 * 2 ** rng.uniform(0, 3.5), rng.uniform(0.06, 0.4), 10 ** rng.uniform(-1, 1)
-    timbre, count, chord = rng.integers(2**31), rng.integers(1, 14), rng.integers(1, 4)
+    timbre, count, chord = rng.integers(2**31), int(rng.integers(1, 14)), rng.integers(1, 4)
     notes, start_s = {}, 0.0
     while start_s < duration_s:
         time_s = _times_s(beat_s * rng.choice([1, 1, 2, 4]))
         pitches_hz = base_hz * 2 ** (rng.integers(0, 15, (chord, 1)) / 12) * np.ones(len(time_s))
         envelope = np.exp(-time_s / fade_s) * np.minimum(1, np.minimum(time_s, time_s[::-1]) / 0.005)
-        notes[start_s] = envelope * sum(_harmonics(p, count, np.random.default_rng(timbre)) for p in pitches_hz)
+        notes[start_s] = envelope * np.sum([_harmonics(p, count, np.random.default_rng(timbre)) for p in pitches_hz], 0)
         start_s += time_s[-1] + (rng.uniform(0.1, 1) if rng.random() < 0.15 else 0)
     return unit_power(sequence(notes))
 

@@ -18,7 +18,7 @@ N_BANDS, _N_FINE = 16, 64
 BAND, _FINE = band_of_bins(N_BANDS), band_of_bins(_N_FINE)
 _PER_BAND, _PER_FINE = (1 / np.bincount(BAND)).astype(np.float32), (1 / np.bincount(_FINE)).astype(np.float32)
 N_BIN_CUES, N_FRAME_CUES = 18, _N_FINE + 5 * N_BANDS
-ONSET = 2  # The bin cue that measures the rise above the recent past.
+ONSET, LEVEL, PEAK = 2, 4, 5  # The bin cues for the rise above the recent past, the whole frame, the bins around.
 _MEMORY = 7  # Frames of past levels.
 _RECENT, _FLOOR, _FIT = range(3)
 
@@ -45,7 +45,13 @@ def _compressed(ratio: np.float32) -> np.float32:
 
 @kernel
 def _level_cues(
-    power: np.ndarray, count: int, levels: np.ndarray, slow: np.ndarray, bins: np.ndarray, frame: np.ndarray
+    power: np.ndarray,
+    count: int,
+    levels: np.ndarray,
+    slow: np.ndarray,
+    held: np.ndarray,
+    bins: np.ndarray,
+    frame: np.ndarray,
 ) -> None:
     """Onsets, height over the steady noise, spectral shape, and how long harmonics hold still (as music's do).
 
@@ -74,14 +80,15 @@ def _level_cues(
         bins[1, bin_] = 0.5 * (level[bin_] - levels[0, earlier, bin_])
         bins[ONSET, bin_] = 0.5 * (level[bin_] - slow[_RECENT, bin_])
         bins[3, bin_] = 0.3 * (level[bin_] - slow[_FLOOR, bin_])
-        bins[4, bin_] = 0.3 * (level[bin_] - loudness) + 0.7
-        bins[5, bin_] = peak
+        bins[LEVEL, bin_] = 0.3 * (level[bin_] - loudness) + 0.7
+        bins[PEAK, bin_] = peak
+        held[bin_] = min(peak, fine[earlier, bin_], fine[long_ago, bin_])
         rise = level[bin_] - slow[_RECENT, bin_]
         slow[_RECENT, bin_] += (0.4 if rise > 0 else 0.12) * rise
         rise = slow[_RECENT, bin_] - slow[_FLOOR, bin_]
         slow[_FLOOR, bin_] += max(settling * settling, 0.005 if rise > 0 else 0.1) * rise
         band, share = _N_FINE + BAND[bin_], _PER_BAND[BAND[bin_]]
-        frame[_FINE[bin_]] += _PER_FINE[_FINE[bin_]] * bins[4, bin_]
+        frame[_FINE[bin_]] += _PER_FINE[_FINE[bin_]] * bins[LEVEL, bin_]
         frame[band] += share * bins[3, bin_]
         frame[band + N_BANDS] += share * abs(peak)
         frame[band + 2 * N_BANDS] += share * abs(peak - fine[earlier, bin_])
@@ -92,7 +99,8 @@ def _level_cues(
 def _spatial_cues(
     phasors: np.ndarray,
     previous: np.ndarray,
-    least: np.ndarray,
+    misfits: np.ndarray,
+    width: np.ndarray,
     unevenness: np.ndarray,
     scale: np.ndarray,
     slow: np.ndarray,
@@ -104,7 +112,7 @@ def _spatial_cues(
     for bin_ in range(N_BINS):
         inverse = ONE / scale[bin_]
         bins[7, bin_] = slow[_FIT, bin_]
-        bins[6, bin_] = slow[_FIT, bin_] = _compressed(least[bin_] * inverse)
+        bins[6, bin_] = slow[_FIT, bin_] = _compressed(misfits[bin_] * width[bin_] * inverse)
         bins[8, bin_] = _compressed(unevenness[bin_] * inverse)
         bins[9, bin_] = _compressed(from_last[bin_] * inverse)
         bins[10, bin_] = _compressed(from_above[min(bin_, N_BINS - 3)] * inverse)
@@ -120,9 +128,8 @@ class Cues:
     def __init__(self, grid: Grid) -> None:
         n_mics = len(grid.offsets_m)
         self._grid = grid
-        self.phasors, self._previous = np.zeros((2, 2, n_mics, N_BINS), np.float32)
-        self.beams = np.zeros((N_BINS, len(grid.points)), np.float32)
-        self.least, self._power, self._unevenness = np.zeros((3, N_BINS), np.float32)
+        self._previous = np.zeros((2, n_mics, N_BINS), np.float32)
+        self.held, self._power, self._unevenness = np.zeros((3, N_BINS), np.float32)
         self.of_bins = np.zeros((N_BIN_CUES, N_BINS), np.float32)
         self.of_frame = np.zeros(N_FRAME_CUES, np.float32)
         self.of_bins[14] = np.log((FIRST_BIN + np.arange(N_BINS)) / 64)
@@ -133,17 +140,18 @@ class Cues:
         self._levels, self._slow = np.zeros((2, _MEMORY, N_BINS), np.float32), np.zeros((4, N_BINS), np.float32)
         self._count = 0
 
-    def describe(self, spectrum: np.ndarray) -> bool:
-        """Take (all bins, mics). Digital silence is passed over, so that it leaves no trace: the result is False."""
-        self.phasors, self._previous = self._previous, self.phasors
-        whiten(spectrum, self.phasors, self._power, self._unevenness)
-        if not 1e-20 < self._power.max() < 1e30:
+    def describe(self, spectrum: np.ndarray, phasors: np.ndarray, votes: np.ndarray, misfits: np.ndarray) -> bool:
+        """Take (all bins, mics), and fill the rest as `whiten` and `steer` do.
+
+        Digital silence is passed over, so that it leaves no trace: the result is then False.
+        """
+        grid, cues = self._grid, (self.of_bins, self.of_frame)
+        if not 1e-20 < whiten(spectrum, phasors, self._power, self._unevenness) < 1e32:
             return False
-        steer(self.phasors, self._grid.steering, self.beams, self.least, self._best)
+        steer(phasors, grid.steering, grid.width, votes, misfits, self._best)
         self.of_frame.fill(0)
-        cues = self.of_bins, self.of_frame
-        _level_cues(self._power, self._count, self._levels, self._slow, *cues)
-        _spatial_cues(self.phasors, self._previous, self.least, self._unevenness, self._grid.scale, self._slow, *cues)
-        self.of_bins[13] = self._grid.steepness[self._best]
+        _level_cues(self._power, self._count, self._levels, self._slow, self.held, *cues)
+        _spatial_cues(phasors, self._previous, misfits, grid.width, self._unevenness, grid.scale, self._slow, *cues)
+        self.of_bins[13], self._previous[:] = grid.steepness[self._best], phasors
         self._count += 1
         return True

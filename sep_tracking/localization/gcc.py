@@ -26,4 +26,4 @@ def pair_peaks(spectra: np.ndarray, microphones_m: np.ndarray) -> tuple[np.ndarr
     heights = is_peak * np.minimum(1, at - (before - after) * shifts / 4)
     best = np.argsort(-heights, axis=1, kind="stable")[:, :N_PEAKS]
     delays_s = is_peak * (lags + shifts) / (_FINER * RATE_HZ)
-    return np.column_stack([first, second]), *(np.take_along_axis(values, best, 1) for values in (delays_s, heights))
+    return np.column_stack([first, second]), np.take_along_axis(delays_s, best, 1), np.take_along_axis(heights, best, 1)

@@ -1,6 +1,7 @@
 """The directions that an array can tell apart, and the phases that each would cause."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from sep_tracking.core.geometry import direction_from_angles
 from sep_tracking.core.rig import MicArray
@@ -52,6 +53,7 @@ class Grid:
         spacing = float(np.clip(0.018 / array.aperture_m, 0.07, 0.1)) * (0.5 if self.rank == 1 else 1)
         self.directions = directions = _cells(array.span, spacing)
         self.points = directions @ self.span.T
+        self.neighbours = np.ascontiguousarray(cdist(self.points, self.points).argsort()[:, 1:5])
         self.steepness = (np.abs(directions[:, 2]) * (self.rank > 1)).astype(np.float32)
 
         phases = (WAVENUMBERS_RAD_M[:, None, None] * (self.offsets_m @ self.points.T)).astype(np.float32)
@@ -62,3 +64,4 @@ class Grid:
         # The mean misfit between two random directions sets each bin's scale; the cells' spacing adds to the width.
         self.scale = (1 - np.mean(np.sinc(reach / np.pi) ** 2, axis=1)).astype(np.float32)
         self.width = (_TOLERANCE * self.scale + np.mean(reach**2, axis=1) * spacing**2 / 32).astype(np.float32)
+        self.per_width = 1 / self.width

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -22,11 +23,11 @@ class Model:
     scorer: Layers
 
     def save(self, path: Path) -> None:
-        named = {
+        named: dict[str, Any] = {
             f"{part}_{i:02}": w.astype(np.float16) for part, layers in vars(self).items() for i, w in enumerate(layers)
         }
         with path.open("wb") as file:
-            np.savez(file, format=FORMAT, **named)  # type: ignore[arg-type]
+            np.savez(file, format=FORMAT, **named)
 
 
 def _shapes(model: Model) -> list[tuple[int, ...]]:

@@ -1,113 +1,119 @@
-"""The bearing scorer: whether a peak is a person speaking, and how far off it may be, from its direction's past.
+"""The bearing scorer: whether a peak is a person speaking, and how far off it may be.
 
-An echo rises and falls with a stronger direction; music and knocks have many onsets and few voiced votes.
+One recurrent network, with the same weights for every direction, listens to each direction's tallies. So it knows
+an echo, which rises and falls with a stronger direction, and a place that has been playing music.
 """
 
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
-from sep_tracking.core.layers import dense, sigmoid
-from sep_tracking.localization.ballot import N_TALLIES, N_VOICE_BANDS
+from sep_tracking.core.layers import dense, gru_step
 from sep_tracking.localization.model import Layers
 from sep_tracking.localization.peaks import distance
+from sep_tracking.localization.steering import largest
+from sep_tracking.localization.tallies import LOUD, N_TALLIES, ONSETS, REST, UNSHARED, VOICE
 
-_N_SCANS = 14
-_AVERAGING_SCANS = np.array([12.0, 35.0, 100.0])
-N_TIMES = _N_SCANS + len(_AVERAGING_SCANS)
-N_TRAITS = 4
-N_PEAK_CUES = N_TIMES * (N_TALLIES + 5) + 10 + N_TRAITS
+N_TRAITS = 5
+_SUMS, _NEARBY, _PICKED, _OVERALL, _TRAITS = np.cumsum([N_TALLIES, 3, 2, 2, 4]).tolist()
+N_CELL_CUES, N_PEAK_CUES = _TRAITS + N_TRAITS, 12
 ERROR_UNIT_RAD = 0.03
-_NEARBY = 0.2
+_KINDS = (VOICE, REST, LOUD, ONSETS)
 
 
 @kernel
-def remember(history: np.ndarray, overall: np.ndarray, tallies: np.ndarray, count: int) -> None:
-    """Add scan number `count` to a ring of scans and to three running means.
-
-    history: (N_TIMES, N_TALLIES + 1, cells), the tallies and the voices' sum.
-    overall: (N_TIMES, 3), the highest and the mean of that sum over the cells, and the highest of the onsets.
-    """
-    now, n_cells = count % _N_SCANS, tallies.shape[1]
-    history[now].fill(0)
-    for tally in range(N_TALLIES):
-        for cell in range(n_cells):
-            history[now, tally, cell] = tallies[tally, cell]
-            history[now, N_TALLIES, cell] += tallies[tally, cell] * (tally < N_VOICE_BANDS)
-    for time in range(_N_SCANS, N_TIMES):
-        rate = np.float32(1 / min(count + 4, _AVERAGING_SCANS[time - _N_SCANS]))
-        for tally in range(N_TALLIES + 1):
-            mean, newest = history[time, tally], history[now, tally]
-            for cell in range(n_cells):
-                mean[cell] += rate * (newest[cell] - mean[cell] + np.float32(1e-12))  # Never denormal, which is slow.
-    for time in (now, _N_SCANS, _N_SCANS + 1, _N_SCANS + 2):
-        top = total = onsets = 0.0
-        for cell in range(n_cells):
-            top, total = max(top, history[time, N_TALLIES, cell]), total + history[time, N_TALLIES, cell]
-            onsets = max(onsets, history[time, N_VOICE_BANDS, cell] + history[time, N_VOICE_BANDS + 1, cell])
-        overall[time, 0], overall[time, 1], overall[time, 2] = top, total / n_cells, onsets
+def _soft(votes: np.float32) -> np.float32:
+    return np.sqrt(np.sqrt(votes + np.float32(0.02))) - np.float32(0.9)
 
 
 @kernel
-def _soft(votes: float) -> float:
-    return float(np.sqrt(np.sqrt(votes + 0.02)) - 0.9)
-
-
-@kernel
-def peak_cues(
-    history: np.ndarray,
-    overall: np.ndarray,
-    count: int,
+def cell_cues(
+    tallies: np.ndarray,
     cells: np.ndarray,
     heights: np.ndarray,
-    support: np.ndarray,
-    directions: np.ndarray,
     points: np.ndarray,
+    neighbours: np.ndarray,
     traits: np.ndarray,
+    activity: np.ndarray,
 ) -> np.ndarray:
-    """(peaks, N_PEAK_CUES). directions: each cell's, in the rig's frame. traits: (N_TRAITS,) of the array."""
-    cues, nearby = np.empty((len(cells), N_PEAK_CUES), np.float32), np.empty(len(points), np.int64)
-    for peak, cell in enumerate(cells):
-        row, at, n_nearby = cues[peak], 0, 0
-        for other in range(len(points)):
-            nearby[n_nearby] = other
-            n_nearby += distance(points[other], points[cell]) < _NEARBY
-        for age in range(N_TIMES):
-            time, around = (count - age) % _N_SCANS if age < _N_SCANS else age, 0.0
-            for other in nearby[:n_nearby]:
-                around = max(around, history[time, N_TALLIES, other])
-            for tally in range(N_TALLIES + 1):
-                row[at + tally] = _soft(history[time, tally, cell])
-            row[at + N_TALLIES + 1] = _soft(around)
-            for figure in range(3):
-                row[at + N_TALLIES + 2 + figure] = _soft(overall[time, figure])
-            at += N_TALLIES + 5
-        gap = turn = 1.0
-        for other in cells[:peak]:
-            gap = min(gap, distance(points[other], points[cell]))
-            across = directions[other, 0] * directions[cell, 1] - directions[other, 1] * directions[cell, 0]
-            along = directions[other, 0] * directions[cell, 0] + directions[other, 1] * directions[cell, 1]
-            turn = min(turn, abs(np.arctan2(across, along)))
-        row[at], row[at + 1], row[at + 2], row[at + 3] = (
-            min(peak, 3) - 1,
-            2 * gap - 1,
-            2 * turn - 1,
-            2 * directions[cell, 2],
-        )
-        row[at + 4], row[at + 5], row[at + 6] = _soft(heights[peak]), _soft(heights[0]), heights[peak] / heights[0]
-        row[at + 7], row[at + 8] = _soft(support[peak, 0]), _soft(support[peak, 2])
-        row[at + 9] = 0.5 * np.log(support[peak, 1] / (support[peak, 0] * 3e4) + 1e-3)
-        for trait in range(N_TRAITS):
-            row[at + 10 + trait] = traits[trait]
+    """(N_CELL_CUES, cells), from one scan's tallies and peaks. Also updates each cell's running activity.
+
+    neighbours: (cells, n), the nearest of each. traits: (N_TRAITS, cells), which never change.
+    """
+    n_cells = len(points)
+    cues = np.zeros((N_CELL_CUES, n_cells), np.float32)
+    for row in range(N_TALLIES):
+        for cell in range(n_cells):
+            cues[row, cell] = tallies[row, cell]
+    for kind in range(3):
+        total = cues[_SUMS + kind]
+        for row in range(_KINDS[kind], _KINDS[kind + 1]):
+            for cell in range(n_cells):
+                total[cell] += tallies[row, cell]
+        cues[_OVERALL + kind].fill(total[largest(total)])
+    cues[_OVERALL + 3].fill(tallies[UNSHARED].sum() / n_cells)
+    for cell in range(n_cells):
+        activity[cell] += 0.12 * (cues[_SUMS, cell] + 0.3 * cues[_SUMS + 1, cell] + 1e-3 - activity[cell])
+        for other in neighbours[cell]:
+            for kind in range(2):
+                cues[_NEARBY + kind, cell] = max(cues[_NEARBY + kind, cell], cues[_SUMS + kind, other])
+        for peak in range(len(cells)):
+            closeness = 1 - distance(points, cell, cells[peak]) / 0.2
+            cues[_PICKED + min(peak, 1), cell] += heights[peak] * max(0.0, closeness) ** 2
+    for row in range(N_CELL_CUES):
+        for cell in range(n_cells):
+            cues[row, cell] = _soft(cues[row, cell]) if row < _TRAITS else traits[row - _TRAITS, cell]
     return cues
 
 
 @kernel
-def score(layers: Layers, cues: np.ndarray) -> np.ndarray:
-    """(peaks, 2): the probability of speech, and the expected error in radians across the array's widest side."""
-    scores = np.empty((len(cues), 2))
-    for peak in range(len(cues)):
-        values = cues[peak]
-        for index in range(len(layers)):
-            values = dense(layers[index], values, index < len(layers) - 1)
-        scores[peak, 0], scores[peak, 1] = sigmoid(values[0]), ERROR_UNIT_RAD * np.exp(min(max(values[1], -2), 2))
+def peak_cues(
+    cells: np.ndarray,
+    heights: np.ndarray,
+    support: np.ndarray,
+    refined: np.ndarray,
+    directions: np.ndarray,
+    points: np.ndarray,
+) -> np.ndarray:
+    """(N_PEAK_CUES, peaks): how each stands beside the higher ones. directions: each cell's, in the rig's frame."""
+    cues = np.empty((N_PEAK_CUES, len(cells)), np.float32)
+    for peak, cell in enumerate(cells):
+        gap = turn = 1.0
+        for other in cells[:peak]:
+            gap = min(gap, distance(points, other, cell))
+            across = directions[other, 0] * directions[cell, 1] - directions[other, 1] * directions[cell, 0]
+            along = directions[other, 0] * directions[cell, 0] + directions[other, 1] * directions[cell, 1]
+            turn = min(turn, abs(np.arctan2(across, along)))
+        row = cues[:, peak]
+        row[0], row[1], row[2], row[3] = min(peak, 3) - 1, 2 * gap - 1, 2 * turn - 1, 2 * directions[cell, 2]
+        row[4], row[5], row[6] = _soft(heights[peak]), _soft(heights[0]), heights[peak] / heights[0]
+        row[7], row[8] = _soft(support[peak, 0]), _soft(support[peak, 2] / support[peak, 0])
+        row[9] = 0.5 * np.log(support[peak, 1] / (support[peak, 0] * 3e4) + 1e-3)
+        radius = shift = 0.0
+        for axis in range(3):
+            radius += refined[peak, axis] ** 2
+            shift += (refined[peak, axis] - points[cell, axis]) ** 2
+        row[10], row[11] = 2 * min(np.sqrt(radius), 2) - 2, 5 * min(np.sqrt(shift), 0.4)
+    return cues
+
+
+@kernel
+def score(
+    layers: Layers, of_cells: np.ndarray, cells: np.ndarray, of_peaks: np.ndarray, state: np.ndarray
+) -> np.ndarray:
+    """(2, peaks): the probability of speech, and the expected error in radians across the array's widest side."""
+    embed, from_input, from_state, first, last = layers
+    embedded = dense(embed, of_cells, True)
+    gru_step(from_input, from_state, embedded, state)
+    scores = np.empty((2, len(cells)))
+    if len(cells):
+        inputs, start = np.empty((len(state) + len(embedded) + N_PEAK_CUES, len(cells)), np.float32), 0
+        for part in (state, embedded, of_peaks):
+            for row in range(len(part)):
+                for peak in range(len(cells)):
+                    inputs[start + row, peak] = part[row, cells[peak] if start < len(inputs) - N_PEAK_CUES else peak]
+            start += len(part)
+        outputs = dense(last, dense(first, inputs, True), False)
+        for peak in range(len(cells)):
+            scores[0, peak] = 1 / (1 + np.exp(-outputs[0, peak]))
+            scores[1, peak] = ERROR_UNIT_RAD * np.exp(min(max(outputs[1, peak], -2), 2))
     return scores

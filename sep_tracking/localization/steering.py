@@ -10,8 +10,11 @@ TINY = np.float32(1e-30)
 
 
 @kernel
-def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray) -> None:
-    """Split (all bins, mics) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are."""
+def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray) -> float:
+    """Split (all bins, mics) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are.
+
+    Returns the total power.
+    """
     n_mics = spectrum.shape[1]
     for bin_ in range(N_BINS):
         total, magnitudes = TINY, ZERO
@@ -25,6 +28,7 @@ def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenn
             magnitudes += magnitude
         power[bin_] = total / n_mics
         unevenness[bin_] = max(ZERO, ONE - magnitudes * magnitudes / (total * n_mics))
+    return float(power.sum())
 
 
 @kernel
@@ -41,11 +45,26 @@ def vote(excess: np.float32) -> np.float32:
 
 
 @kernel
-def steer(phasors: np.ndarray, steering: np.ndarray, beams: np.ndarray, least: np.ndarray, best: np.ndarray) -> None:
-    """Fill the power of each beam (bins, cells), and each bin's least misfit and the cell that has it."""
+def largest(values: np.ndarray) -> int:
+    """The argmax of a cell's worth of non-negative float32. They sort as their bits do, and integers vectorise."""
+    bits, top = values.view(np.int32), np.int32(0)
+    for index in range(len(bits)):
+        top = max(top, np.int32(bits[index] & -MAX_CELLS | index))
+    return int(top % MAX_CELLS)
+
+
+@kernel
+def steer(
+    phasors: np.ndarray,
+    steering: np.ndarray,
+    width: np.ndarray,
+    votes: np.ndarray,
+    misfits: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Fill each bin's votes (bins, cells), its least misfit in widths, and the cell that has it."""
     _, _, n_mics, n_cells = steering.shape
     real, imag = np.empty(n_cells, np.float32), np.empty(n_cells, np.float32)
-    bits = beams.view(np.int32)
     for bin_ in range(N_BINS):
         for cell in range(n_cells):
             real[cell] = imag[cell] = ZERO
@@ -56,13 +75,8 @@ def steer(phasors: np.ndarray, steering: np.ndarray, beams: np.ndarray, least: n
                 real[cell] += x * cos + y * sin
                 imag[cell] += y * cos - x * sin
         for cell in range(n_cells):
-            beams[bin_, cell] = real[cell] * real[cell] + imag[cell] * imag[cell]
-        # Positive floats sort as their bits do, and a maximum of integers vectorises.
-        top = np.int32(0)
+            real[cell] = real[cell] * real[cell] + imag[cell] * imag[cell]
+        best[bin_], inverse = largest(real), ONE / width[bin_]
+        least = misfits[bin_] = max(ZERO, pooled_misfit(real[best[bin_]], n_mics)) * inverse
         for cell in range(n_cells):
-            top = max(top, bits[bin_, cell])
-        first = np.int32(MAX_CELLS)
-        for cell in range(n_cells):
-            first = min(first, np.int32(cell) if bits[bin_, cell] == top else np.int32(MAX_CELLS))
-        best[bin_] = min(first, n_cells - 1)
-        least[bin_] = max(ZERO, pooled_misfit(beams[bin_, best[bin_]], n_mics))
+            votes[bin_, cell] = vote(abs(pooled_misfit(real[cell], n_mics) * inverse - least))

@@ -16,10 +16,12 @@ _DISTINCT_RAD = math.radians(10)
 
 @dataclass(frozen=True)
 class FusionSettings(TrackerSettings):
-    pass
+    """So far, all are the tracker's."""
 
 
 class FusionStage:
+    _stamp_ns: int | None  # Of the newest scan.
+
     def __init__(self, settings: FusionSettings, rig: Rig) -> None:
         self._rig = rig
         rise_m = _MOUTH_HEIGHT_M - (rig.height_m or _USUAL_RIG_HEIGHT_M) - rig.microphones_m[:, 2].mean()
@@ -54,7 +56,7 @@ class FusionStage:
 
     def reset(self) -> None:
         self._tracker.forget()
-        self._stamp_ns: int | None = None
+        self._stamp_ns = None
 
     def _with_mirror(self, speaker: Speaker) -> Speaker:
         """Declare a lone array's mirror image, unless it is just above or below: the rig's height settles that."""

@@ -9,11 +9,11 @@ import numpy as np
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.settings import Settings, setting
 from sep_tracking.core.values import AudioChunk, BearingScan, PairDelays
-from sep_tracking.localization.ballot import N_FRAMES
 from sep_tracking.localization.gcc import pair_peaks
 from sep_tracking.localization.grid import HOP_SAMPLES, analysis
 from sep_tracking.localization.localizer import FRAMES_PER_SCAN, LAG_SAMPLES, Localizer
 from sep_tracking.localization.model import SHIPPED, load_model
+from sep_tracking.localization.peaks import N_FRAMES
 from sep_tracking.pipeline.timeline import Timeline
 
 
@@ -24,6 +24,8 @@ class TdoaSettings(Settings):
 
 
 class TdoaStage:
+    _stamp_ns: int | None  # Of the newest scans.
+
     def __init__(self, settings: TdoaSettings, rig: Rig) -> None:
         model = load_model(Path(settings.model or SHIPPED))
         self._rig = rig
@@ -70,6 +72,6 @@ class TdoaStage:
         self._timeline, self._stft = Timeline(), analysis(len(self._rig.channels))
         self._recent: deque[np.ndarray] = deque(maxlen=N_FRAMES)
         self._n_frames = 0
-        self._stamp_ns: int | None = None
+        self._stamp_ns = None
         for localizer in self._localizers:
             localizer.reset()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
-from sep_tracking.tracking.state import AZIMUTH, ELEVATION, N_STATES, NEARNESS
+from sep_tracking.tracking.state import AZIMUTH, ELEVATION, N_MODES, N_STATES, NEARNESS, Track
 
 LEAST_NEARNESS, MOST_NEARNESS = 1 / 15, 1 / 0.2
 
@@ -102,3 +102,21 @@ def blend(
             covariance[i, j] += share * (other_covariance[i, j] - covariance[i, j] + (1 - share) * apart)
     for i in range(N_STATES):
         mean[i] += share * (other_mean[i] - mean[i])
+
+
+@kernel
+def collapsed(track: Track) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and covariance over all of a track's modes."""
+    mean, covariance, weight = np.zeros(N_STATES), np.zeros((N_STATES, N_STATES)), 0.0
+    for mode in range(N_MODES):
+        weight += track.modes[mode] + 1e-300
+        blend(mean, covariance, track.mean[mode], track.covariance[mode], (track.modes[mode] + 1e-300) / weight)
+    return mean, covariance
+
+
+@kernel
+def offset(track: Track, point_m: np.ndarray) -> np.ndarray:
+    offset_m = np.empty(3)
+    for axis in range(3):
+        offset_m[axis] = point_m[axis] - track.anchor_m[axis]
+    return offset_m

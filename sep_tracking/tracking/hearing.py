@@ -4,12 +4,13 @@ import numpy as np
 
 from sep_tracking.core.kernel import kernel
 from sep_tracking.tracking.association import associate
-from sep_tracking.tracking.gaussian import assign, blend, condition, sight, square_root
+from sep_tracking.tracking.gaussian import assign, blend, collapsed, condition, dot, offset, sight, square_root
 from sep_tracking.tracking.motion import ELEVATION_SPREAD_RAD, NEARNESS_PRIOR, NEARNESS_SPREAD, set_turn_spread
-from sep_tracking.tracking.state import AZIMUTH, ELEVATION, N_STATES, NEARNESS, STILL, WALKING, Model, Track
+from sep_tracking.tracking.state import AZIMUTH, ELEVATION, N_MODES, N_STATES, NEARNESS, STILL, Model, Track
 
 LEAST_EXISTENCE = 1e-3
 _SURE = 0.995
+_END_FIRE_RAD = 0.25
 
 
 @kernel
@@ -22,33 +23,56 @@ def _stranger(
     covariance[ELEVATION, ELEVATION], covariance[NEARNESS, NEARNESS] = ELEVATION_SPREAD_RAD**2, NEARNESS_SPREAD**2
     mean[ELEVATION] = model.elevation_rad
     likelihood = condition(mean, covariance, sight(mean, np.zeros(3)), direction, roots)
-    covariance[AZIMUTH, AZIMUTH] = min(
-        covariance[AZIMUTH, AZIMUTH], 0.3**2 + covariance[AZIMUTH, ELEVATION] ** 2 / covariance[ELEVATION, ELEVATION]
-    )
+    # Off the end of a line the delays have no slope, which would leave the azimuth as open as before.
+    shrink = min(1.0, _END_FIRE_RAD / np.sqrt(covariance[AZIMUTH, AZIMUTH]))
+    for i in range(N_STATES):
+        covariance[AZIMUTH, i] *= shrink
+        covariance[i, AZIMUTH] *= shrink
     return likelihood + 1e-6
 
 
 @kernel
+def _crowding(tracks: np.ndarray, live: list[int], origin_m: np.ndarray, width_rad: float) -> np.ndarray:
+    """For each live track, 0 to 1: how nearly another speaking person's sound comes from the same direction."""
+    directions, crowding = np.empty((len(live), 3)), np.zeros(len(live))
+    for i in range(len(live)):
+        track = tracks[live[i]]
+        assign(directions[i], sight(collapsed(track)[0], offset(track, origin_m))[0])
+        for other in range(i):
+            closeness = np.exp(-(((1 - dot(directions[i], directions[other])) / width_rad**2) ** 2))
+            for near, by in ((i, tracks[live[other]]), (other, track)):
+                crowding[near] = max(crowding[near], closeness * by.speaking * min(1.0, by.heard_s) * (by.id > 0))
+    return crowding
+
+
+@kernel
 def _absorb(
-    track: Track, shares: np.ndarray, fits: np.ndarray, means: np.ndarray, covariances: np.ndarray, model: Model
+    track: Track,
+    detection: float,
+    trust: float,
+    shares: np.ndarray,
+    fits: np.ndarray,
+    means: np.ndarray,
+    covariances: np.ndarray,
 ) -> None:
     """Collapse one track's hypotheses: it was missed, or it caused bearing j, with probability shares[j].
 
     fits: (bearings, modes), how the modes divide each hypothesis; means, covariances: their updated states.
+    trust: the chance that a bearing that it caused tells where it is, and is not a blend of two people's.
     """
     detected = min(shares.sum(), 1.0)
-    unheard = 1 - track.speaking * model.detection_probability
+    unheard = 1 - track.speaking * detection
     missed = (1 - detected) * track.existence * unheard / (1 - track.existence * (1 - unheard))
     existence = missed + detected + 1e-12
-    for mode in range(2):
-        weight = missed * track.modes[mode] + 1e-300
+    for mode in range(N_MODES):
+        weight = (missed + (1 - trust) * detected) * track.modes[mode] + 1e-300
         for j in range(len(shares)):
-            extra = shares[j] * fits[j, mode]
+            extra = trust * shares[j] * fits[j, mode]
             if extra > 1e-9:
                 weight += extra
                 blend(track.mean[mode], track.covariance[mode], means[j, mode], covariances[j, mode], extra / weight)
         track.modes[mode] = weight / existence
-    track.speaking = (detected + missed * track.speaking * (1 - model.detection_probability) / unheard) / existence
+    track.speaking = (detected + missed * track.speaking * (1 - detection) / unheard) / existence
     track.existence = min(existence, 1.0) if existence > LEAST_EXISTENCE else 0.0
 
 
@@ -65,12 +89,12 @@ def _bear(
     if least > max(existence, 0.3):
         return
     track.existence, track.speaking, track.silent_s, track.heard_s, track.id = existence, 1.0, 0.0, 0.0, 0
-    track.modes[STILL], track.modes[WALKING] = 1 - model.walking_share, model.walking_share
     assign(track.anchor_m, origin_m)
-    for mode in range(2):
+    for mode in range(N_MODES):
+        track.modes[mode] = 1 - model.moving_share if mode == STILL else model.moving_share / 2
         assign(track.mean[mode], mean)
         assign(track.covariance[mode], covariance)
-    set_turn_spread(track.mean[WALKING], track.covariance[WALKING], model.turn_rate_rad_s)
+        set_turn_spread(track.mean[mode], track.covariance[mode], model.turn_rate_rad_s * (mode != STILL))
 
 
 @kernel
@@ -95,29 +119,31 @@ def hear(
         births[j] = newcomer / (1 + newcomer)
         scales[j] = odds / (1 + newcomer) / _stranger(new_means[j], new_covariances[j], directions[j], roots[j], model)
 
-    weights, fits = np.zeros((len(live), n)), np.empty((len(live), n, 2))
-    means, covariances = np.empty((len(live), n, 2, N_STATES)), np.empty((len(live), n, 2, N_STATES, N_STATES))
-    offset_m = np.empty(3)
+    shape = (len(live), n, N_MODES)
+    weights, fits = np.zeros(shape[:2]), np.empty(shape)
+    means, covariances = np.empty((*shape, N_STATES)), np.empty((*shape, N_STATES, N_STATES))
+    crowding, detections = _crowding(tracks, live, origin_m, model.crowd_rad), np.empty(len(live))
     for i in range(len(live)):
         track = tracks[live[i]]
-        for axis in range(3):
-            offset_m[axis] = origin_m[axis] - track.anchor_m[axis]
-        heard = track.existence * track.speaking * model.detection_probability
-        for mode in range(2):
-            seen = sight(track.mean[mode], offset_m)
+        detections[i] = model.detection_probability * (1 - model.crowd_hiding * crowding[i])
+        heard = track.existence * track.speaking * detections[i]
+        for mode in range(N_MODES):
+            seen = sight(track.mean[mode], offset(track, origin_m))
             for j in range(n):
                 mean, covariance = means[i, j, mode], covariances[i, j, mode]
                 assign(mean, track.mean[mode])
                 assign(covariance, track.covariance[mode])
                 fits[i, j, mode] = track.modes[mode] * condition(mean, covariance, seen, directions[j], roots[j])
         for j in range(n):
-            fit = fits[i, j, STILL] + fits[i, j, WALKING] + 1e-300
+            fit = fits[i, j].sum() + 1e-300
             weights[i, j] = heard * fit * scales[j] / (1 - heard)
-            fits[i, j, STILL], fits[i, j, WALKING] = fits[i, j, STILL] / fit, fits[i, j, WALKING] / fit
+            for mode in range(N_MODES):
+                fits[i, j, mode] /= fit
 
     shares = associate(weights)
     for i in range(len(live)):
-        _absorb(tracks[live[i]], shares[i], fits[i], means[i], covariances[i], model)
+        trust = 1 - model.crowd_doubt * crowding[i]
+        _absorb(tracks[live[i]], detections[i], trust, shares[i], fits[i], means[i], covariances[i])
     for j in range(n):
         existence = births[j] * (1 - shares[:, j].sum())
         if existence > LEAST_EXISTENCE:

@@ -3,20 +3,13 @@
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
-from sep_tracking.tracking.gaussian import assign, blend, dot, sight
-from sep_tracking.tracking.state import AZIMUTH, ELEVATION, NEARNESS, STILL, TURN_RATE, WALKING, Track
+from sep_tracking.tracking.gaussian import assign, collapsed, dot, offset, sight
+from sep_tracking.tracking.state import AZIMUTH, ELEVATION, NEARNESS, TURN_RATE, Track
 
 _SAME_RAD, _SAME_RAD_S = 0.13, 0.2
 _LOST_RAD = 0.25  # A direction as unsure as this is no longer reported.
 _RANGE_KNOWN = 0.2  # Relative error.
 _SHOWN_PER_HEARD = 8.0  # A brief sound may have been no person, so it is not reported for long.
-
-
-@kernel
-def _collapsed(track: Track) -> tuple[np.ndarray, np.ndarray]:
-    mean, covariance = track.mean[STILL].copy(), track.covariance[STILL].copy()
-    blend(mean, covariance, track.mean[WALKING], track.covariance[WALKING], track.modes[WALKING])
-    return mean, covariance
 
 
 @kernel
@@ -27,10 +20,8 @@ def _is_ranged(mean: np.ndarray, covariance: np.ndarray) -> bool:
 @kernel
 def _are_one(first: Track, second: Track) -> bool:
     """Whether two tracks are in the same place and move alike, as two people who cross do not."""
-    (mean, covariance), (other, other_covariance) = _collapsed(first), _collapsed(second)
-    offset_m = np.empty(3)
-    for axis in range(3):
-        offset_m[axis] = first.anchor_m[axis] - second.anchor_m[axis]
+    (mean, covariance), (other, other_covariance) = collapsed(first), collapsed(second)
+    offset_m = offset(second, first.anchor_m)
     towards = sight(other, offset_m)[0]
     turn = np.arctan2(towards[1], towards[0]) - mean[AZIMUTH]
     if np.cos(turn) < np.cos(_SAME_RAD) or abs(np.arcsin(towards[2]) - mean[ELEVATION]) > 4 * _SAME_RAD:
@@ -70,7 +61,7 @@ def report(tracks: np.ndarray, shown_s: float) -> np.ndarray:
     for track in tracks:
         if not track.id or track.existence < 0.5 or track.silent_s > min(shown_s, 1 + _SHOWN_PER_HEARD * track.heard_s):
             continue
-        mean, covariance = _collapsed(track)
+        mean, covariance = collapsed(track)
         if covariance[AZIMUTH, AZIMUTH] > _LOST_RAD**2 and track.speaking < 0.5:
             continue
         row, slopes, range_m = rows[count], sight(mean, np.zeros(3)), 1 / mean[NEARNESS]

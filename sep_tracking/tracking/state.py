@@ -8,16 +8,17 @@ import numpy as np
 # Gaussian while only directions are measured; a sensor away from the anchor makes nearness observable.
 AZIMUTH, ELEVATION, NEARNESS, TURN_RATE = range(4)
 N_STATES = 4
-STILL, WALKING = range(2)
+STILL, WALKING, SWERVING = range(3)
+N_MODES = 3
 
 Track = Any  # One record of TRACK.
 TRACK = np.dtype(
     [
         ("existence", float),  # 0 marks a free slot.
         ("speaking", float),  # Given that the person exists, as are the rest.
-        ("modes", float, (2,)),
-        ("mean", float, (2, N_STATES)),
-        ("covariance", float, (2, N_STATES, N_STATES)),
+        ("modes", float, (N_MODES,)),
+        ("mean", float, (N_MODES, N_STATES)),
+        ("covariance", float, (N_MODES, N_STATES, N_STATES)),
         ("anchor_m", float, (3,)),
         ("silent_s", float),
         ("heard_s", float),
@@ -39,11 +40,18 @@ class Model(NamedTuple):
     score_power: float = 1.0
     score_gain: float = 0.15
     error_scale: float = 1.3
-    sway_rad: float = 0.02  # Per root second.
+    sway_rad: float = 0.012  # Per root second.
     place_rad: float = 0.05  # How far somebody who stays put strays in the end.
     turn_rate_rad_s: float = 0.35
-    turn_memory_s: float = 6.0
+    walk_memory_s: float = 200.0
+    swerve_memory_s: float = 2.0
+    stride_rad: float = 0.06
+    swerves_hz: float = 0.1
+    steadies_hz: float = 0.5
+    crowd_rad: float = 0.2
+    crowd_doubt: float = 0.9
+    crowd_hiding: float = 0.5
     sets_off_hz: float = 0.05
     halts_hz: float = 0.2
-    walking_share: float = 0.2
+    moving_share: float = 0.2
     doubt_hz: float = 1.5

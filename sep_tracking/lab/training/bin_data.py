@@ -18,10 +18,11 @@ def bin_data(example: Example, rng: np.random.Generator) -> dict[str, np.ndarray
     grid, n_mics = Grid(array), len(example.microphones_m)
     cues, spectra = Cues(grid), analysis(n_mics).process(example.audio)
     chosen = (N_BINS * rng.random((len(spectra), _BINS_PER_FRAME)) ** 1.3).astype(int)
-    rows = []
+    rows, misfits = [], np.zeros(N_BINS, np.float32)
+    unused = np.zeros((2, n_mics, N_BINS), np.float32), np.zeros((N_BINS, len(grid.points)), np.float32)
     for spectrum, bins in zip(spectra, chosen, strict=True):
-        cues.describe(spectrum)
-        rows.append((cues.of_frame.copy(), cues.of_bins[:, bins].T, cues.least[bins]))
+        cues.describe(spectrum, *unused, misfits)
+        rows.append((cues.of_frame.copy(), cues.of_bins[:, bins].T, misfits[bins]))
     of_frames, of_bins, least = (np.array(column) for column in zip(*rows, strict=True))
 
     frames = np.arange(len(spectra))
@@ -32,7 +33,7 @@ def bin_data(example: Example, rng: np.random.Generator) -> dict[str, np.ndarray
         towards = places_m[frames * HOP_SAMPLES * TRUTH_RATE_HZ // RATE_HZ] - array.centre_m
         ahead_m = towards / np.linalg.norm(towards, axis=1, keepdims=True) @ example.microphones_m.T
         beam = np.abs(np.sum(phasors * np.exp(-1j * WAVENUMBERS_RAD_M[chosen, None] * ahead_m[:, None]), axis=2)) ** 2
-        pointing = vote(np.maximum(0, pooled_misfit(beam, n_mics) - least) / grid.width[chosen])
+        pointing = vote(np.maximum(0, pooled_misfit(beam, n_mics) / grid.width[chosen] - least))
         own, rest = np.abs(voices[..., talker]) ** 2, np.abs(heard[..., 0] - voices[..., talker]) ** 2
         target = np.maximum(target, pointing * np.clip((own / (own + rest + 1e-20) - 0.15) / 0.35, 0, 1))
     halves = {"of_frames": of_frames, "of_bins": of_bins, "target": target}

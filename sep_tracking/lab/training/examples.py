@@ -41,8 +41,8 @@ def _spoil(audio: np.ndarray, direct: np.ndarray, rng: np.random.Generator) -> N
         np.clip(audio, -limit, limit, out=audio)
 
 
-def make_example(corpus: Corpus, seed: int) -> Example:
-    recording = simulate(random_scene(corpus, DURATION_S, seed))
+def make_example(corpus: Corpus, seed: int, noisy: bool) -> Example:
+    recording = simulate(random_scene(corpus, DURATION_S, seed, noisy))
     audio, talkers = recording.audio, recording.talkers
     direct = np.column_stack([voice[:, 0] for voice in recording.direct] or [np.zeros(len(audio))])
     _spoil(audio, direct, np.random.default_rng([seed, 1]))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soxr
@@ -20,8 +21,9 @@ from sep_tracking.lab.training.networks import Scorer, Weigher, fit
 from sep_tracking.lab.training.peak_data import peak_data
 from sep_tracking.localization.model import Model
 
-Arrays = dict[str, np.ndarray]
-_COMPOSED_PER_SCENE = 1 / 6.5
+Arrays = dict[str, Any]
+_COMPOSED_PER_SCENE = 0.1
+_NOISY_SHARE = 0.35
 _RECORDED_MUSIC_WEIGHT = 30  # A recorded piece is longer than a composed one, and counts as this many.
 
 
@@ -37,7 +39,7 @@ def _kept(folder: Path, seed: int, make: Callable[[int], Arrays]) -> Arrays:
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".part").open("wb") as file:
-            np.savez(file, **make(seed))  # type: ignore[arg-type]
+            np.savez(file, **make(seed))
         path.with_suffix(".part").replace(path)
     with np.load(path) as arrays:
         return dict(arrays)
@@ -58,7 +60,8 @@ def train_localizer(
         return Corpus(voices, noises, composed + pieces * _RECORDED_MUSIC_WEIGHT)
 
     def example(seed: int) -> Example:
-        return Example(**_kept(work / "scenes", seed, lambda seed: vars(make_example(corpus(), seed))))
+        noisy = seed >= (1 - _NOISY_SHARE) * n_scenes
+        return Example(**_kept(work / "scenes", seed, lambda seed: vars(make_example(corpus(), seed, noisy))))
 
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -66,7 +69,9 @@ def train_localizer(
     bins = _gathered(work / "bins", seeds, lambda seed: bin_data(example(seed), np.random.default_rng(seed)), np.stack)
     fit(weigher, bins, epochs, work / "weigher.pt")
     del bins
-    half = Model(weigher.layers(), ())
-    peaks = _gathered(work / "peaks", seeds, lambda seed: peak_data(example(seed), half), np.concatenate)
-    fit(scorer, peaks, max(1, epochs // 3), work / "scorer.pt")
+    half = Model(weigher.layers(), scorer.layers())
+    peaks = _gathered(
+        work / "peaks", seeds, lambda seed: peak_data(example(seed), half, np.random.default_rng(seed)), np.concatenate
+    )
+    fit(scorer, peaks, epochs, work / "scorer.pt")
     return Model(weigher.layers(), scorer.layers())

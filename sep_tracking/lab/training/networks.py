@@ -1,6 +1,8 @@
 """PyTorch twins of the localisation networks, and the loop that fits either."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +13,22 @@ from tqdm import tqdm
 
 from sep_tracking.localization.cues import BAND, N_BANDS, N_BIN_CUES, N_FRAME_CUES
 from sep_tracking.localization.model import Layers
-from sep_tracking.localization.scorer import ERROR_UNIT_RAD, N_PEAK_CUES
+from sep_tracking.localization.scorer import ERROR_UNIT_RAD, N_CELL_CUES, N_PEAK_CUES
 from sep_tracking.localization.weigher import N_CONTEXT
 
 Batch = Mapping[str, torch.Tensor]
 
 
-def _joined(weight: torch.Tensor, bias: torch.Tensor) -> np.ndarray:
-    return torch.column_stack([weight, bias]).detach().numpy()
-
-
 def _stack(*sizes: int) -> nn.Sequential:
-    parts = [part for pair in zip(sizes, sizes[1:], strict=False) for part in (nn.Linear(*pair), nn.ReLU())]
+    parts = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*parts[:-1])
 
 
 def _layers(*modules: nn.Module) -> Layers:
-    return tuple(_joined(module.weight, module.bias) for module in modules if isinstance(module, nn.Linear))
+    """Each weight matrix with its bias as a last column, in order."""
+    parameters = [parameter.detach() for module in modules for parameter in module.parameters()]
+    pairs = zip((p for p in parameters if p.ndim == 2), (p for p in parameters if p.ndim == 1), strict=True)
+    return tuple(torch.column_stack(pair).numpy() for pair in pairs)
 
 
 class Weigher(nn.Module):
@@ -50,34 +51,51 @@ class Weigher(nn.Module):
         return binary_cross_entropy_with_logits(self(batch), batch["target"])
 
     def layers(self) -> Layers:
-        gates = _joined(self.gru.weight_ih_l0, self.gru.bias_ih_l0), _joined(self.gru.weight_hh_l0, self.gru.bias_hh_l0)
-        return (*_layers(self.embed), *gates, *_layers(self.context, *self.judge))
+        return _layers(self.embed, self.gru, self.context, *self.judge)
 
 
 class Scorer(nn.Module):
-    batch_size = 1024
+    batch_size = 64
 
     def __init__(self) -> None:
         super().__init__()
-        self.judge = _stack(N_PEAK_CUES, 128, 64, 2)
+        self.embed, self.gru = nn.Linear(N_CELL_CUES, 48), nn.GRU(48, 56, batch_first=True)
+        self.judge = _stack(56 + 48 + N_PEAK_CUES, 48, 2)
+        self._endings: dict[int, torch.Tensor] = defaultdict(lambda: torch.zeros(self.gru.hidden_size))
 
     def forward(self, batch: Batch) -> torch.Tensor:
         """(peaks, 2): the logit of speech, and the log of the error in its unit."""
-        return self.judge(batch["cues"])
+        embedded, starts, items = self.embed(batch["of_cells"]).relu(), None, []
+        if self.training:
+            # A robot runs for hours: some start as they ended last time, and a few as another did, to learn to forget.
+            items, draws = batch["item"].long().tolist(), torch.rand(len(embedded))
+            sources = [
+                item if d < 0.4 else items[k - 1] if d < 0.5 else -1
+                for k, (item, d) in enumerate(zip(items, draws, strict=True))
+            ]
+            starts = torch.stack([self._endings[source] for source in sources])[None]
+        states, endings = self.gru(embedded, starts)
+        self._endings.update(zip(items, endings[0].detach().clone(), strict=False))
+        return self.judge(torch.cat([states, embedded, batch["of_peaks"]], dim=2)[batch["weight"] > 0])
 
     def loss(self, batch: Batch) -> torch.Tensor:
         logit, log_error = self(batch).T
-        squared = (batch["error_rad"] / ERROR_UNIT_RAD * torch.exp(-log_error.clamp(-2, 2))) ** 2
+        weight, is_talker, error_rad = (
+            batch[name][batch["weight"] > 0] for name in ("weight", "is_talker", "error_rad")
+        )
+        squared = (error_rad / ERROR_UNIT_RAD * torch.exp(-log_error.clamp(-2, 2))) ** 2
         student = log_error.clamp(min=-2) + 3.5 * torch.log1p(squared / 6)
-        return binary_cross_entropy_with_logits(logit, batch["is_talker"]) + 0.2 * (batch["is_talker"] * student).mean()
+        losses = binary_cross_entropy_with_logits(logit, is_talker, reduction="none") + 0.1 * is_talker * student
+        return (weight * losses).sum() / (weight.sum() + 1)
 
     def layers(self) -> Layers:
-        return _layers(*self.judge)
+        return _layers(self.embed, self.gru, *self.judge)
 
 
 def fit(network: Weigher | Scorer, data: Mapping[str, np.ndarray], epochs: int, checkpoint: Path) -> None:
     """Train, or go on from the checkpoint. The first twenty-fifth of the data is only measured on."""
     n_items = len(next(iter(data.values())))
+    data = {**data, "item": np.arange(n_items)}
     n_held, size = n_items // 25 + 1, network.batch_size
     n_steps = -(-(n_items - n_held) // size)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)

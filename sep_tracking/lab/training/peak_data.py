@@ -1,4 +1,4 @@
-"""What the bearing scorer learns from: each peak's cues, whether it is a talker, and how far off it is."""
+"""What the bearing scorer learns from: a few directions' cues over time, and which of their peaks are talkers."""
 
 import numpy as np
 
@@ -6,38 +6,53 @@ from sep_tracking.core.geometry import angles_from_direction
 from sep_tracking.core.values import RATE_HZ
 from sep_tracking.lab.scenes import rig_of
 from sep_tracking.lab.training.examples import TRUTH_RATE_HZ, Example
-from sep_tracking.localization.grid import HOP_SAMPLES, analysis
+from sep_tracking.localization.grid import HOP_SAMPLES, Grid, analysis
 from sep_tracking.localization.localizer import FRAMES_PER_SCAN, LAG_SAMPLES, Localizer
 from sep_tracking.localization.model import Model
+from sep_tracking.localization.scorer import N_PEAK_CUES
 
 _GATE_RAD = np.radians(12)
+_CELLS_PER_SCENE = 7
 
 
-def _errors_rad(points: np.ndarray, truths: np.ndarray, span: np.ndarray, is_line: bool) -> np.ndarray:
-    """(peaks, talkers): across the line of sight, as the array hears it."""
-    if is_line:
-        return np.abs(points[:, :1] - truths @ span[0])
-    turn = angles_from_direction(points @ span)[0][:, None] - angles_from_direction(truths)[0]
-    far_off = np.linalg.norm(points[:, None] - truths @ span.T, axis=2) > 0.5
-    return np.abs(np.angle(np.exp(1j * turn))) + far_off
+def _errors_rad(points: np.ndarray, truths: np.ndarray, grid: Grid) -> np.ndarray:
+    """(peaks, talkers) from points (peaks, 3) and directions (peaks, talkers, 3): as far as the array can hear."""
+    apart = np.linalg.norm(points[:, None] - truths @ grid.span.T, axis=2)
+    turn = angles_from_direction(points @ grid.span)[0][:, None] - angles_from_direction(truths)[0]
+    return np.asarray(apart if grid.rank == 1 else np.abs(np.angle(np.exp(1j * turn))) + (apart > 0.5))
 
 
-def peak_data(example: Example, model: Model) -> dict[str, np.ndarray]:
-    """Arrays with peaks on the first axis. Only the highest peak near a talker is that talker."""
+def peak_data(example: Example, model: Model, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Arrays of (chosen cells, scans, ...). Only the highest peak near a talker is that talker."""
     array = rig_of(example.microphones_m).arrays[0]
     localizer, spectra = Localizer(array, model, 5), analysis(len(array.channels)).process(example.audio)
-    towards = example.places_m - array.centre_m
-    towards /= np.linalg.norm(towards, axis=2, keepdims=True)
-    cues, errors_rad = [], []
-    for end in range(FRAMES_PER_SCAN, len(spectra) + 1, FRAMES_PER_SCAN):
-        peaks = localizer.peaks(spectra[end - FRAMES_PER_SCAN : end])
-        time = max(0, end * HOP_SAMPLES - LAG_SAMPLES) * TRUTH_RATE_HZ // RATE_HZ
-        truths = towards[example.speaking[:, time], time]
-        table = _errors_rad(peaks.points, truths, localizer.grid.span, localizer.grid.rank == 1)
-        cues.append(peaks.cues.astype(np.float16))
-        for row in table:
-            errors_rad.append(row.min(initial=np.inf))
-            if errors_rad[-1] < _GATE_RAD:
-                table[:, row.argmin()] = np.inf
-    is_talker = np.array(errors_rad) < _GATE_RAD
-    return {"cues": np.concatenate(cues), "is_talker": is_talker, "error_rad": np.where(is_talker, errors_rad, 0)}
+    found = [localizer.peaks(scan) for scan in spectra.reshape(-1, FRAMES_PER_SCAN, *spectra.shape[1:])]
+    scans = np.repeat(np.arange(len(found)), [len(peaks.cells) for peaks in found])
+    cells, points = np.concatenate([p.cells for p in found]), np.concatenate([p.points for p in found])
+
+    times = np.maximum(0, (scans + 1) * FRAMES_PER_SCAN * HOP_SAMPLES - LAG_SAMPLES) * TRUTH_RATE_HZ // RATE_HZ
+    towards = example.places_m[:, times].transpose(1, 0, 2) - array.centre_m
+    table = _errors_rad(points, towards / np.linalg.norm(towards, axis=2, keepdims=True), localizer.grid)
+    table[~example.speaking[:, times].T] = np.inf
+    is_talker, error_rad, weight = np.zeros((3, len(localizer.grid.points), len(found)))
+    for peak in np.flatnonzero(table.min(axis=1, initial=np.inf) < _GATE_RAD):
+        if table[peak].min() < _GATE_RAD:
+            is_talker[cells[peak], scans[peak]], error_rad[cells[peak], scans[peak]] = 1, table[peak].min()
+            table[scans == scans[peak], table[peak].argmin()] = np.inf
+    of_peaks = np.zeros((*weight.shape, N_PEAK_CUES))
+    of_peaks[cells, scans], weight[cells, scans] = np.concatenate([p.of_peaks for p in found], axis=1).T, 1
+
+    # Priority sampling (Duffield et al. 2007) favours the cells with high peaks; the weights undo that bias.
+    merit = (weight * np.maximum(0.05, of_peaks[..., 4] + 0.3) ** 2 + is_talker).sum(axis=1) + 1e-6
+    priority = merit / rng.random(len(merit))
+    *chosen, runner_up = np.argsort(-priority)[: _CELLS_PER_SCENE + 1]
+    weight *= np.clip(priority[runner_up] / merit, 1, 8)[:, None]
+    of_cells = np.array([peaks.of_cells for peaks in found]).transpose(2, 0, 1)
+    parts = {
+        "of_cells": of_cells,
+        "of_peaks": of_peaks,
+        "is_talker": is_talker,
+        "error_rad": error_rad,
+        "weight": weight,
+    }
+    return {name: values[chosen].astype(np.float16) for name, values in parts.items()}
