@@ -13,8 +13,9 @@ _INPUTS = 24  # Microphones times lags. The cost grows with the square.
 _MOST_LAGS = 4
 _MEMORY_S = 6.0
 _SOLVE_FRAMES = 16
-_LOADING = 1e-4
-_WARY_FRAMES = 1000  # A fit to few frames is noise, so the loading starts high.
+_LOADING = 2e-3  # Above the rounding error of float32 sums of one steady tone, which would make them indefinite.
+_WARY_FRAMES = 220  # A fit to few frames is noise, so the loading starts high.
+_MOST_WEIGHT = 40.0  # Of a whole frame. A steady tone is predicted exactly, and would outweigh later speech.
 _PAST_SHARE = 1e-3  # Keeps a sudden silence from outweighing all other frames.
 
 
@@ -38,8 +39,10 @@ class Dereverberator:
             return frame
         stacked = np.concatenate([self._frames[lag] for lag in self._lags])
         dry = _residual(self._filters, stacked)
-        variance = hermitian.energy(dry) + _PAST_SHARE * hermitian.energy(stacked) + hermitian.TINY
-        hermitian.accumulate(self._covariance, kept_per_frame(_MEMORY_S), stacked, 1 / variance)
+        power = hermitian.energy(stacked)
+        weight = 1 / (hermitian.energy(dry) + _PAST_SHARE * power + hermitian.TINY)
+        weight /= max(1.0, float(np.mean(weight * power)) / _MOST_WEIGHT)
+        hermitian.accumulate(self._covariance, kept_per_frame(_MEMORY_S), stacked, weight)
         self._n_learned += 1
         if self._n_learned % _SOLVE_FRAMES == 0:
             self._solve()

@@ -41,17 +41,13 @@ def add_product(total: np.ndarray, a: np.ndarray, b: np.ndarray, sign: float, co
 @kernel
 def accumulate(covariance: np.ndarray, keep: float, x: np.ndarray, weight: np.ndarray) -> None:
     """covariance = keep * covariance + weight * x x^H, with weight (bins,)."""
-    k, n_bins = np.float32(keep), len(weight)
-    real, imag = np.empty(n_bins, np.float32), np.empty(n_bins, np.float32)
+    keeps = np.full(len(weight), keep, np.float32)
     for i in range(len(x)):
-        for f in range(n_bins):
-            real[f], imag[f] = weight[f] * x[i, 0, f], weight[f] * x[i, 1, f]
-        for j in range(i + 1):
-            entry, other = covariance[i, j], x[j]
-            for f in range(n_bins):  # As one loop, these two touch too many arrays to be vectorised.
-                entry[0, f] = k * entry[0, f] + real[f] * other[0, f] + imag[f] * other[1, f]
-            for f in range(n_bins):
-                entry[1, f] = k * entry[1, f] + imag[f] * other[0, f] - real[f] * other[1, f]
+        weighted = x[i].copy()
+        _scale(weighted, weight)
+        for j in range(i + 1):  # As one loop, these two would not be vectorised.
+            _scale(covariance[i, j], keeps)
+            add_product(covariance[i, j], weighted, x[j], 1.0, -1.0)
 
 
 @kernel

@@ -226,6 +226,14 @@ def test_memory_does_not_grow_with_the_number_of_ids(method):
     assert used[-1] < 1.2 * used[len(used) // 2]
 
 
+def test_speech_is_separated_after_a_long_pure_tone(method):
+    recording = conversation()
+    tone = 0.3 * np.sin(np.pi / 8 * np.arange(10 * RATE_HZ)[:, None] + np.arange(4))
+    later = [SpeakerSet(moment.stamp_ns + 10 * NS_PER_S, moment.speakers) for moment in tracks(recording)]
+    voices = separate(method, recording, later, np.concatenate([tone, recording.audio]))
+    assert gains_db(recording, {key: voice[len(tone) :] for key, voice in voices.items()}).min() > 7
+
+
 FAULTS = {
     "silence": lambda audio: 0 * audio,
     "duplicates": lambda audio: audio[:, [0, 0, 0, 0]],
