@@ -32,16 +32,18 @@ def _stranger(
 
 
 @kernel
-def _crowding(tracks: np.ndarray, live: list[int], origin_m: np.ndarray, width_rad: float) -> np.ndarray:
-    """For each live track, 0 to 1: how nearly another speaking person's sound comes from the same direction."""
-    directions, crowding = np.empty((len(live), 3)), np.zeros(len(live))
+def _crowding(tracks: np.ndarray, live: list[int], origin_m: np.ndarray, model: Model) -> np.ndarray:
+    """(2, live tracks), 0 to 1: whether a speaking person is so near that their bearings blend, or spill over."""
+    directions, crowding = np.empty((len(live), 3)), np.zeros((2, len(live)))
     for i in range(len(live)):
         track = tracks[live[i]]
         assign(directions[i], sight(collapsed(track)[0], offset(track, origin_m))[0])
         for other in range(i):
-            closeness = np.exp(-(((1 - dot(directions[i], directions[other])) / width_rad**2) ** 2))
-            for near, by in ((i, tracks[live[other]]), (other, track)):
-                crowding[near] = max(crowding[near], closeness * by.speaking * min(1.0, by.heard_s) * (by.id > 0))
+            for row, width_rad in enumerate((model.blend_rad, model.spill_rad)):
+                closeness = np.exp(-(((1 - dot(directions[i], directions[other])) / width_rad**2) ** 2))
+                for near, by in ((i, tracks[live[other]]), (other, track)):
+                    presence = by.speaking * min(1.0, by.heard_s / model.proven_s) * (by.id > 0)
+                    crowding[row, near] = max(crowding[row, near], closeness * presence)
     return crowding
 
 
@@ -110,23 +112,23 @@ def hear(
     """Update in place. origin_m, directions (n, 3) and informations (n, 3, 3) are in the world frame."""
     live, n = [i for i in range(len(tracks)) if tracks[i].existence > 0], len(speech)
     new_means, new_covariances = np.zeros((n, N_STATES)), np.zeros((n, N_STATES, N_STATES))
-    births, scales = np.empty(n), np.empty(n)
+    births, odds, chances = np.empty(n), np.empty(n), np.empty(n)
     roots = [square_root(informations[j] / model.error_scale**2) for j in range(n)]
     for j in range(n):
         # The odds of a voice against clutter; the bearing's weight of being either, a new voice, is the unit.
-        odds = model.score_gain * (min(speech[j], _SURE) / (1 - min(speech[j], _SURE))) ** model.score_power
-        newcomer = odds * model.births_hz * period_s
+        odds[j] = model.score_gain * (min(speech[j], _SURE) / (1 - min(speech[j], _SURE))) ** model.score_power
+        newcomer = odds[j] * model.births_hz * period_s
         births[j] = newcomer / (1 + newcomer)
-        scales[j] = odds / (1 + newcomer) / _stranger(new_means[j], new_covariances[j], directions[j], roots[j], model)
+        odds[j] /= 1 + newcomer
+        chances[j] = _stranger(new_means[j], new_covariances[j], directions[j], roots[j], model)
 
     shape = (len(live), n, N_MODES)
     weights, fits = np.zeros(shape[:2]), np.empty(shape)
     means, covariances = np.empty((*shape, N_STATES)), np.empty((*shape, N_STATES, N_STATES))
-    crowding, detections = _crowding(tracks, live, origin_m, model.crowd_rad), np.empty(len(live))
+    crowding = _crowding(tracks, live, origin_m, model)
     for i in range(len(live)):
         track = tracks[live[i]]
-        detections[i] = model.detection_probability * (1 - model.crowd_hiding * crowding[i])
-        heard = track.existence * track.speaking * detections[i]
+        heard = track.existence * track.speaking * model.detection_probability
         for mode in range(N_MODES):
             seen = sight(track.mean[mode], offset(track, origin_m))
             for j in range(n):
@@ -134,16 +136,18 @@ def hear(
                 assign(mean, track.mean[mode])
                 assign(covariance, track.covariance[mode])
                 fits[i, j, mode] = track.modes[mode] * condition(mean, covariance, seen, directions[j], roots[j])
+        spill = crowding[1, i] * max(0.0, 1 - track.heard_s / model.proven_s)
+        claim = heard / (1 - heard) * np.exp(-model.spill_doubt * spill)
         for j in range(n):
             fit = fits[i, j].sum() + 1e-300
-            weights[i, j] = heard * fit * scales[j] / (1 - heard)
+            weights[i, j] = claim * odds[j] * fit / chances[j]
             for mode in range(N_MODES):
                 fits[i, j, mode] /= fit
 
     shares = associate(weights)
     for i in range(len(live)):
-        trust = 1 - model.crowd_doubt * crowding[i]
-        _absorb(tracks[live[i]], detections[i], trust, shares[i], fits[i], means[i], covariances[i])
+        trust = 1 - model.blend_doubt * crowding[0, i]
+        _absorb(tracks[live[i]], model.detection_probability, trust, shares[i], fits[i], means[i], covariances[i])
     for j in range(n):
         existence = births[j] * (1 - shares[:, j].sum())
         if existence > LEAST_EXISTENCE:

@@ -9,7 +9,6 @@ from sep_tracking.tracking.state import AZIMUTH, ELEVATION, NEARNESS, TURN_RATE,
 _SAME_RAD, _SAME_RAD_S = 0.13, 0.2
 _LOST_RAD = 0.25  # A direction as unsure as this is no longer reported.
 _RANGE_KNOWN = 0.2  # Relative error.
-_SHOWN_PER_HEARD = 8.0  # A brief sound may have been no person, so it is not reported for long.
 
 
 @kernel
@@ -59,7 +58,8 @@ def report(tracks: np.ndarray, shown_s: float) -> np.ndarray:
     """A row for each person worth reporting: id, existence, speaking, range known, position (3), covariance (9)."""
     rows, count = np.zeros((len(tracks), 16)), 0
     for track in tracks:
-        if not track.id or track.existence < 0.5 or track.silent_s > min(shown_s, 1 + _SHOWN_PER_HEARD * track.heard_s):
+        # A brief sound may have been no person, so it is not reported for long.
+        if not track.id or track.existence < 0.5 or track.silent_s > min(shown_s, 1 + 2 * track.heard_s**2):
             continue
         mean, covariance = collapsed(track)
         if covariance[AZIMUTH, AZIMUTH] > _LOST_RAD**2 and track.speaking < 0.5:

@@ -20,7 +20,8 @@ from sep_tracking.tracking.state import (
 
 NEARNESS_PRIOR, NEARNESS_SPREAD, ELEVATION_SPREAD_RAD = 1 / 1.8, 0.25, 0.25
 _ANYWHERE_RAD = 0.7
-_PAUSE_S = 1.0  # After this much silence the next word is half as likely to come, after twice as much a third.
+# The longer a silence, the less a word is expected; else the lack of one would soon prove that the person has left.
+_PAUSE_S, _LEAST_READINESS = 1.5, 0.01
 _NEVER = 1e-12
 
 
@@ -110,5 +111,6 @@ def predict(tracks: np.ndarray, step_s: float, model: Model) -> None:
                 track.covariance[mode, state, state] += room * _chance((per_root_s / limit) ** 2, step_s)
         track.heard_s += step_s * track.speaking
         track.silent_s = 0.0 if track.speaking > 0.8 else track.silent_s + step_s
-        starts = _chance(model.speech_starts_hz / (1 + track.silent_s / _PAUSE_S), step_s)
+        readiness = max(_LEAST_READINESS, (1 + track.silent_s / _PAUSE_S) ** -2)
+        starts = _chance(model.speech_starts_hz * readiness, step_s)
         track.speaking += (1 - track.speaking) * starts - track.speaking * _chance(model.speech_ends_hz, step_s)

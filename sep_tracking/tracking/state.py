@@ -28,7 +28,7 @@ TRACK = np.dtype(
 
 
 class Model(NamedTuple):
-    """The fields that are not in the fusion settings are described here."""
+    """The first five are the settings of those names. The defaults were fitted on simulated scenes."""
 
     detection_probability: float
     births_hz: float
@@ -36,22 +36,34 @@ class Model(NamedTuple):
     speech_ends_hz: float
     stay_s: float
     elevation_rad: float  # Where mouths usually are, seen from the rig.
-    # Scans overlap and a bearing's score already sums its past, so both count for less than independent evidence.
-    score_power: float = 1.0
-    score_gain: float = 0.15
-    error_scale: float = 1.3
-    sway_rad: float = 0.012  # Per root second.
-    place_rad: float = 0.05  # How far somebody who stays put strays in the end.
-    turn_rate_rad_s: float = 0.35
-    walk_memory_s: float = 200.0
-    swerve_memory_s: float = 2.0
-    stride_rad: float = 0.06
-    swerves_hz: float = 0.1
-    steadies_hz: float = 0.5
-    crowd_rad: float = 0.2
-    crowd_doubt: float = 0.9
-    crowd_hiding: float = 0.5
-    sets_off_hz: float = 0.05
-    halts_hz: float = 0.2
-    moving_share: float = 0.2
-    doubt_hz: float = 1.5
+
+    # A bearing's odds against clutter are gain * (its odds of speech) ** power; its error is scaled, as scans overlap.
+    score_gain: float = 0.25
+    score_power: float = 2.2
+    error_scale: float = 1.25
+
+    # Random walks per root second: of somebody standing, up to a spread of place_rad; of a walker's other coordinates.
+    sway_rad: float = 0.009
+    place_rad: float = 0.05
+    stride_rad: float = 0.1
+
+    # The spread of a walker's turn rate about the rig, and how long one lasts.
+    turn_rate_rad_s: float = 0.22
+    walk_memory_s: float = 150.0
+    swerve_memory_s: float = 1.0
+
+    # Changes of mode: still <-> swerving <-> walking. In silence, a doubtful walk is given up at doubt_hz.
+    moving_share: float = 0.15
+    sets_off_hz: float = 0.03
+    halts_hz: float = 0.15
+    swerves_hz: float = 0.06
+    steadies_hz: float = 1.5
+    doubt_hz: float = 5.0
+
+    # Next to a person who is speaking, a bearing may be a blend of two people's, which tells neither's place...
+    blend_rad: float = 0.23
+    blend_doubt: float = 0.96
+    # ...or their side lobe, so that a track needs exp(spill_doubt) times the evidence until it has been heard a while.
+    spill_rad: float = 0.3
+    spill_doubt: float = 11.0
+    proven_s: float = 1.0

@@ -18,19 +18,24 @@ _CAPACITY = 64
 @dataclass(frozen=True)
 class TrackerSettings(Settings):
     detection_probability: float = setting(
-        0.4,
+        0.47,
         "Chance that a scan holds a bearing of somebody speaking; a lower one keeps people speaking for longer.",
         low=0.05,
         high=0.95,
     )
-    births_hz: float = setting(0.1, "How often a new voice is expected.", low=1e-4, high=10)
-    speech_starts_hz: float = setting(0.5, "How readily somebody who has just paused goes on.", low=0.01, high=10)
-    speech_ends_hz: float = setting(0.7, "How often somebody who is speaking pauses.", low=0.01, high=10)
+    births_hz: float = setting(
+        0.005,
+        "How often a new voice is expected; a higher one gives ids sooner, and more false ones.",
+        low=1e-4,
+        high=10,
+    )
+    speech_starts_hz: float = setting(2.0, "How readily somebody who has just paused goes on.", low=0.01, high=10)
+    speech_ends_hz: float = setting(0.5, "How often somebody who is speaking pauses.", low=0.01, high=10)
     stay_s: float = setting(300.0, "How long people stay, on average.", low=1)
     confirm_existence: float = setting(
-        0.9, "A track gets an id when it is this likely to be a person.", low=0.5, high=0.999
+        0.75, "A track gets an id when it is this likely to be a person.", low=0.5, high=0.999
     )
-    confirm_s: float = setting(0.06, "A track gets an id only after this much speech.", low=0, high=5)
+    confirm_s: float = setting(0.03, "A track gets an id only after this much speech.", low=0, high=5)
     shown_s: float = setting(20.0, "How long a silent person is still reported.", low=0.5)
     memory_s: float = setting(120.0, "How long a silent person's place, and so their id, is remembered.", low=2)
 

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from sep_tracking.core.layers import dense, dense_each, gru_step
+from sep_tracking.core.layers import dense, gru_step, tanh
 
 
 def randoms(*shapes):
@@ -10,21 +10,28 @@ def randoms(*shapes):
 
 
 def affine(weights, inputs):
-    return weights[:, :-1] @ inputs + weights[:, -1]
+    return weights[:, :-1] @ inputs + weights[:, -1:]
 
 
 def test_dense_layers():
     weights, inputs = randoms((5, 8), (7, 3))
-    expected = np.column_stack([affine(weights, column) for column in inputs.T])
-    np.testing.assert_allclose(dense_each(weights, inputs, False), expected, atol=1e-5)
-    np.testing.assert_allclose(dense_each(weights, inputs, True), expected.clip(0), atol=1e-5)
-    np.testing.assert_allclose(dense(weights, inputs[:, 0].copy(), True), expected[:, 0].clip(0), atol=1e-5)
+    expected = affine(weights, inputs)
+    np.testing.assert_allclose(dense(weights, inputs, False), expected, atol=1e-5)
+    np.testing.assert_allclose(dense(weights, inputs, True), expected.clip(0), atol=1e-5)
+    np.testing.assert_allclose(dense(weights, inputs[:, :1].copy(), True), expected[:, :1].clip(0), atol=1e-5)
 
 
 def test_recurrent_step():
-    from_input, from_state, inputs, state = randoms((12, 6), (12, 5), 5, 4)
-    fresh, past = affine(from_input, inputs).reshape(3, 4), affine(from_state, state).reshape(3, 4)
+    from_input, from_state, inputs, state = randoms((12, 6), (12, 5), (5, 2), (4, 2))
+    fresh, past = affine(from_input, inputs).reshape(3, 4, 2), affine(from_state, state).reshape(3, 4, 2)
     reset, keep = expit(fresh[:2] + past[:2])
     expected = (1 - keep) * np.tanh(fresh[2] + reset * past[2]) + keep * state
     gru_step(from_input, from_state, inputs, state)
-    np.testing.assert_allclose(state, expected, atol=1e-5)
+    np.testing.assert_allclose(state, expected, atol=2e-4)
+
+
+def test_tanh_is_close_and_bounded():
+    values = np.float32([*np.linspace(-8, 8, 321), 1e30])
+    ours = np.array([tanh(value) for value in values])
+    np.testing.assert_allclose(ours, np.tanh(values), atol=1e-4)
+    assert np.abs(ours).max() <= 1

@@ -3,7 +3,7 @@ import pytest
 
 from sep_tracking.localization.cues import N_BIN_CUES, N_FRAME_CUES
 from sep_tracking.localization.grid import N_BINS
-from sep_tracking.localization.scorer import N_PEAK_CUES, score
+from sep_tracking.localization.scorer import ERROR_UNIT_RAD, N_CELL_CUES, N_PEAK_CUES, score
 from sep_tracking.localization.weigher import weigh
 
 torch = pytest.importorskip("torch", reason="training needs the train extra")
@@ -13,14 +13,25 @@ networks = pytest.importorskip("sep_tracking.lab.training.networks")
 def test_the_weigher_kernel_agrees_with_pytorch():
     network, of_frames, of_bins = networks.Weigher(), torch.randn(9, N_FRAME_CUES), torch.randn(9, N_BINS, N_BIN_CUES)
     batch = {"of_frames": of_frames[None], "of_bins": of_bins[None], "bins": torch.arange(N_BINS).expand(1, 9, -1)}
-    state = np.zeros(network.gru.hidden_size, np.float32)
+    state = np.zeros((network.gru.hidden_size, 1), np.float32)
     ours = [
         weigh(network.layers(), f.numpy(), b.T.numpy().copy(), state) for f, b in zip(of_frames, of_bins, strict=True)
     ]
-    np.testing.assert_allclose(ours, network(batch)[0].sigmoid().detach(), atol=1e-5)
+    np.testing.assert_allclose(ours, network(batch)[0].sigmoid().detach(), atol=1e-4)
 
 
 def test_the_scorer_kernel_agrees_with_pytorch():
-    network, cues = networks.Scorer(), torch.randn(5, N_PEAK_CUES)
-    expected = network({"cues": cues})[:, 0].sigmoid().detach()
-    np.testing.assert_allclose(score(network.layers(), cues.numpy())[:, 0], expected, atol=1e-5)
+    network, of_cells, of_peaks = (
+        networks.Scorer().eval(),
+        torch.randn(3, 9, N_CELL_CUES),
+        torch.randn(3, 9, N_PEAK_CUES),
+    )
+    outputs = (
+        network({"of_cells": of_cells, "of_peaks": of_peaks, "weight": torch.ones(3, 9)}).detach().reshape(3, 9, 2)
+    )
+    state, cells = np.zeros((network.gru.hidden_size, 3), np.float32), np.array([2, 0])
+    for scan in range(9):
+        cues = of_cells[:, scan].T.numpy().copy(), cells, of_peaks[cells, scan].T.numpy().copy()
+        speech, errors_rad = score(network.layers(), *cues, state)
+        np.testing.assert_allclose(speech, outputs[cells, scan, 0].sigmoid(), atol=1e-4)
+        np.testing.assert_allclose(errors_rad, ERROR_UNIT_RAD * outputs[cells, scan, 1].exp(), atol=1e-4)

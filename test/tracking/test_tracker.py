@@ -56,11 +56,11 @@ def test_a_missed_scan_follows_bayes_rule(tracker):
 
 
 def test_a_silent_person_grows_uncertain_is_dropped_and_comes_back(tracker):
-    (talking,) = run(tracker, 3, lambda _: [place(50)])
-    (silent,) = run(tracker, 10)
+    (talking,) = run(tracker, 4, lambda _: [place(50)])
+    (silent,) = run(tracker, 19)
     assert talking.speaking > 0.95 and silent.speaking < 0.05
     assert np.linalg.eigvalsh(silent.covariance_m2)[0] > 2 * np.linalg.eigvalsh(talking.covariance_m2)[0]
-    assert run(tracker, 60) == []
+    assert run(tracker, 95) == []
     assert [speaker.id for speaker in run(tracker, 0.5, lambda _: [place(53)])] == [talking.id]
 
 
@@ -75,6 +75,16 @@ def test_a_forgotten_id_is_not_given_again(tracker):
 def test_a_walker_keeps_the_id_across_the_back(tracker):
     (speaker,) = run(tracker, 8, lambda time_s: [place(100 + 20 * time_s)])
     assert (speaker.id, azimuth_deg(speaker)) == (1, pytest.approx(-100, abs=2))
+
+
+@pytest.mark.parametrize("speed_deg_s", [10, 45])
+def test_somebody_who_sets_off_turns_back_and_stops_keeps_the_id(tracker, speed_deg_s):
+    def mouths_at(time_s):
+        return [place(speed_deg_s * np.interp(time_s, [5, 9, 12], [0, 4, 1]))]
+
+    run(tracker, 16, mouths_at)
+    (speaker,) = run(tracker, 5)
+    assert (speaker.id, azimuth_deg(speaker)) == (1, pytest.approx(speed_deg_s, abs=3))
 
 
 def test_random_scans_keep_every_figure_valid(tracker):
