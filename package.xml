@@ -25,7 +25,6 @@
 
   <!-- numba, soxr and pyroomacoustics come from pip: see docs/ros.md. -->
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>

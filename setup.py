@@ -33,7 +33,6 @@ setup(
     # No lower bounds: a robot keeps the NumPy that its other packages were built against.
     install_requires=[
         "click",
-        "matplotlib",
         "numba!=0.58.0",  # Installs beside Humble's NumPy 1.21, then refuses to import.
         "numpy",
         "pyroomacoustics",

@@ -117,6 +117,29 @@ def test_walkers_who_cross_keep_their_ids():
     assert [ids.most_common(1)[0][1] / ids.total() > 0.9 for ids in score.ids] == [True, True]
 
 
+def energy(signal, start_s, end_s):
+    return np.sum(signal[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)].astype(float) ** 2)
+
+
+@pytest.mark.parametrize("voice", VOICES)
+def test_a_new_voices_only_word_arrives_whole(voice):
+    recording = simulate(Scene(RING, [Source(sequence({2: clip(f"{voice}-word")}), place(20))], 4))
+    (heard,) = listen(recording.audio, RING).voices.values()
+    for start_s in 2 + 0.1 * np.arange(4):
+        assert energy(heard, start_s, start_s + 0.1) > 0.25 * energy(recording.direct[0][:, 0], start_s, start_s + 0.1)
+
+
+def test_people_who_come_and_go_have_only_their_own_speech_under_their_id():
+    turns = {"john": (30, [0.5, 9.5]), "cori": (-60, [3.5, 12.5]), "ljspeech": (150, [6.5])}
+    talkers = [Source(says(voice, *starts_s), place(azimuth)) for voice, (azimuth, starts_s) in turns.items()]
+    outcome = listen(simulate(Scene(RING, talkers, 15)).audio, RING)
+    score = score_tracks(outcome.sets, talkers)
+    assert_one_id_each(outcome, score)
+    for (id_,), (_, starts_s) in zip(score.ids, turns.values(), strict=True):
+        own = [energy(outcome.voices[id_], start_s - 0.2, start_s + 2.5) for start_s in starts_s]
+        assert min(own) > 0.2 * sum(own) and sum(own) > 0.9999 * energy(outcome.voices[id_], 0, 15)
+
+
 @pytest.fixture(scope="module")
 def conversation():
     talkers = [
