@@ -17,7 +17,8 @@ class Stft:
 
     def __init__(self, size: int, hop: int, n_mics: int, window: np.ndarray | None = None) -> None:
         self._size, self._hop = size, hop
-        self._window = (_root_hann(size) if window is None else window.astype(np.float32))[:, None]
+        # A column each, since broadcasting over so short an axis is slow.
+        self._window = np.tile((_root_hann(size) if window is None else window.astype(np.float32))[:, None], n_mics)
         self._pending = np.zeros((size - hop, n_mics), np.float32)
 
     def process(self, samples: np.ndarray) -> np.ndarray:

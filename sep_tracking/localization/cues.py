@@ -57,12 +57,9 @@ def _level_cues(
 
     levels: (2, _MEMORY, bins), log power and its fine structure, by frame count. slow: running means, in log power.
     """
-    now, before, earlier, long_ago = (
-        count % _MEMORY,
-        (count - 1) % _MEMORY,
-        (count - 2) % _MEMORY,
-        (count + 1) % _MEMORY,
-    )
+    now, before = count % _MEMORY, (count - 1) % _MEMORY
+    earlier, long_ago = (count - 2) % _MEMORY, (count + 1) % _MEMORY
+    frame.fill(0)
     level, fine, total = levels[0, now], levels[1], power.sum()
     settling = ONE / np.float32(count + 1)
     loudness = slow[-1, 0] = slow[-1, 0] + max(settling, 0.016) * (np.log(total / N_BINS) - slow[-1, 0])
@@ -136,7 +133,6 @@ class Cues:
         self.of_bins[15] = np.log(grid.width / 0.05) / 2
         self.of_bins[16] = 4 / n_mics - 1
         self.of_bins[17] = grid.rank - 2
-        self._best = np.zeros(N_BINS, np.int64)
         self._levels, self._slow = np.zeros((2, _MEMORY, N_BINS), np.float32), np.zeros((4, N_BINS), np.float32)
         self._count = 0
 
@@ -148,10 +144,9 @@ class Cues:
         grid, cues = self._grid, (self.of_bins, self.of_frame)
         if not 1e-20 < whiten(spectrum, phasors, self._power, self._unevenness) < 1e32:
             return False
-        steer(phasors, grid.steering, grid.width, votes, misfits, self._best)
-        self.of_frame.fill(0)
+        steer(phasors, grid.steering, grid.width, grid.steepness, votes, misfits, self.of_bins[13])
         _level_cues(self._power, self._count, self._levels, self._slow, self.held, *cues)
         _spatial_cues(phasors, self._previous, misfits, grid.width, self._unevenness, grid.scale, self._slow, *cues)
-        self.of_bins[13], self._previous[:] = grid.steepness[self._best], phasors
+        self._previous[:] = phasors
         self._count += 1
         return True

@@ -58,11 +58,12 @@ def steer(
     phasors: np.ndarray,
     steering: np.ndarray,
     width: np.ndarray,
+    steepness: np.ndarray,
     votes: np.ndarray,
     misfits: np.ndarray,
-    best: np.ndarray,
+    slants: np.ndarray,
 ) -> None:
-    """Fill each bin's votes (bins, cells), its least misfit in widths, and the cell that has it."""
+    """Fill each bin's votes (bins, cells), its least misfit in widths, and the steepness of the cell that has it."""
     _, _, n_mics, n_cells = steering.shape
     real, imag = np.empty(n_cells, np.float32), np.empty(n_cells, np.float32)
     for bin_ in range(N_BINS):
@@ -76,7 +77,8 @@ def steer(
                 imag[cell] += y * cos - x * sin
         for cell in range(n_cells):
             real[cell] = real[cell] * real[cell] + imag[cell] * imag[cell]
-        best[bin_], inverse = largest(real), ONE / width[bin_]
-        least = misfits[bin_] = max(ZERO, pooled_misfit(real[best[bin_]], n_mics)) * inverse
+        best, inverse = largest(real), ONE / width[bin_]
+        slants[bin_] = steepness[best]
+        least = misfits[bin_] = max(ZERO, pooled_misfit(real[best], n_mics)) * inverse
         for cell in range(n_cells):
             votes[bin_, cell] = vote(abs(pooled_misfit(real[cell], n_mics) * inverse - least))

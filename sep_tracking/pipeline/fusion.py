@@ -24,6 +24,7 @@ class FusionStage:
 
     def __init__(self, settings: FusionSettings, rig: Rig) -> None:
         self._rig = rig
+        self._has_mirror = len(rig.arrays) == 1 and rig.arrays[0].blind_axis[:2].any()
         rise_m = _MOUTH_HEIGHT_M - (rig.height_m or _USUAL_RIG_HEIGHT_M) - rig.microphones_m[:, 2].mean()
         # A flat array learns nothing of the elevation from a start in its own plane.
         elevation_rad = math.copysign(max(0.1, abs(math.atan(rise_m * NEARNESS_PRIOR))), rise_m)
@@ -48,7 +49,8 @@ class FusionStage:
         self._tracker.hear(scan.bearings, self._rig.arrays[scan.array].centre_m, _PERIOD_S)
         if scan.array < len(self._rig.arrays) - 1:
             return []
-        return [SpeakerSet(scan.stamp_ns, tuple(self._with_mirror(speaker) for speaker in self._tracker.speakers()))]
+        speakers = self._tracker.speakers()
+        return [SpeakerSet(scan.stamp_ns, tuple(map(self._with_mirror, speakers) if self._has_mirror else speakers))]
 
     def flush(self) -> list[SpeakerSet]:
         """Nothing is held back."""
@@ -61,8 +63,6 @@ class FusionStage:
     def _with_mirror(self, speaker: Speaker) -> Speaker:
         """Declare a lone array's mirror image, unless it is just above or below: the rig's height settles that."""
         array = self._rig.arrays[0]
-        if len(self._rig.arrays) > 1 or not array.blind_axis[:2].any():
-            return speaker
         towards_m = speaker.position_m - array.centre_m
         mirror_m = towards_m - 2 * (towards_m @ array.blind_axis) * array.blind_axis
         turn_rad = math.atan2(mirror_m[1], mirror_m[0]) - math.atan2(towards_m[1], towards_m[0])

@@ -14,7 +14,7 @@ def test_results_come_while_the_recording_is_still_being_read():
             read.append(AudioChunk(tenth * NS_PER_S // 10, noise))
             yield read[-1]
 
-    results = run_offline(chunks(), load_rig("respeaker_usb_4"), PipelineSettings())
+    results = run_offline(chunks(), load_rig("respeaker_usb_4"), PipelineSettings(), batch=1)
     stamps_ns = np.array([(r.stamp_ns, read[-1].stamp_ns) for r in results if isinstance(r, SpeakerSet)])
     assert len(stamps_ns) >= 10
     assert (np.diff(stamps_ns[:, 0]) > 0).all()
