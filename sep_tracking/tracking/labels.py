@@ -3,10 +3,10 @@
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
-from sep_tracking.tracking.gaussian import assign, collapsed, dot, offset, sight
-from sep_tracking.tracking.state import AZIMUTH, ELEVATION, NEARNESS, TURN_RATE, Track
+from sep_tracking.tracking.gaussian import assign, collapsed, offset, sight
+from sep_tracking.tracking.state import AZIMUTH, ELEVATION, N_MODES, NEARNESS, Track
 
-_SAME_RAD, _SAME_RAD_S = 0.13, 0.2
+_SAME_RAD, _FURTHEST_RAD, _SAME_M = 0.13, 0.5, 0.7
 _LOST_RAD = 0.25  # A direction as unsure as this is no longer reported.
 _RANGE_KNOWN = 0.2  # Relative error.
 
@@ -17,17 +17,20 @@ def _is_ranged(mean: np.ndarray, covariance: np.ndarray) -> bool:
 
 
 @kernel
-def _are_one(first: Track, second: Track) -> bool:
-    """Whether two tracks are in the same place and move alike, as two people who cross do not."""
-    (mean, covariance), (other, other_covariance) = collapsed(first), collapsed(second)
-    offset_m = offset(second, first.anchor_m)
-    towards = sight(other, offset_m)[0]
-    turn = np.arctan2(towards[1], towards[0]) - mean[AZIMUTH]
-    if np.cos(turn) < np.cos(_SAME_RAD) or abs(np.arcsin(towards[2]) - mean[ELEVATION]) > 4 * _SAME_RAD:
-        return False
-    if _is_ranged(mean, covariance) and _is_ranged(other, other_covariance):
-        return bool(abs(1 / mean[NEARNESS] - 1 / other[NEARNESS]) < 0.5 and dot(offset_m, offset_m) == 0)
-    return bool(abs(mean[TURN_RATE] - other[TURN_RATE]) < _SAME_RAD_S)
+def _misfit(known: Track, new: Track) -> float:
+    """How far a new track is from the nearest place where a known person may be; under 1, it is that person."""
+    mean, covariance = collapsed(new)
+    towards, least = sight(mean, offset(new, known.anchor_m))[0], np.inf
+    for mode in range(N_MODES):
+        other, spread = known.mean[mode], known.covariance[mode]
+        if known.modes[mode] < 0.03 or abs(np.arcsin(towards[2]) - other[ELEVATION]) > 4 * _SAME_RAD:
+            continue
+        apart_m = abs(1 / mean[NEARNESS] - 1 / other[NEARNESS])
+        if _is_ranged(mean, covariance) and _is_ranged(other, spread) and apart_m > _SAME_M:
+            continue
+        turn = abs((np.arctan2(towards[1], towards[0]) - other[AZIMUTH] + np.pi) % (2 * np.pi) - np.pi)
+        least = min(least, turn / min(max(_SAME_RAD, 2.5 * np.sqrt(spread[AZIMUTH, AZIMUTH])), _FURTHEST_RAD))
+    return least
 
 
 @kernel
@@ -38,18 +41,21 @@ def confirm(tracks: np.ndarray, next_id: int, existence: float, heard_s: float, 
             track.existence = 0.0
         if track.id or track.existence < existence or track.heard_s < heard_s:
             continue
-        for known in tracks:
-            if known.id and known.existence and _are_one(known, track):
-                if known.speaking < track.speaking:  # The same person has moved a little in silence.
-                    known.existence, known.speaking = max(known.existence, track.existence), track.speaking
-                    assign(known.anchor_m, track.anchor_m)
-                    assign(known.modes, track.modes)
-                    assign(known.mean, track.mean)
-                    assign(known.covariance, track.covariance)
-                track.existence = 0.0
-                break
-        if track.existence:
+        known, least = track, 1.0
+        for other in tracks:
+            misfit = _misfit(other, track) if other.id and other.existence else np.inf
+            if misfit < least:
+                known, least = other, misfit
+        if least == 1:
             track.id, next_id = next_id, next_id + 1
+            continue
+        if known.speaking < track.speaking:  # They have moved a little in silence.
+            known.existence, known.speaking = max(known.existence, track.existence), track.speaking
+            assign(known.anchor_m, track.anchor_m)
+            assign(known.modes, track.modes)
+            assign(known.mean, track.mean)
+            assign(known.covariance, track.covariance)
+        track.existence = 0.0
     return next_id
 
 

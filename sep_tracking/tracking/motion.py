@@ -47,6 +47,7 @@ def _switch_modes(track: Track, step_s: float, model: Model) -> None:
         (WALKING, SWERVING, model.swerves_hz),
         (SWERVING, WALKING, model.steadies_hz * heard),
         (SWERVING, STILL, model.halts_hz * heard),
+        (WALKING, STILL, model.silent_halts_hz * (1 - track.speaking) * track.modes[WALKING]),
     ):
         moved = track.modes[source] * _chance(rate_hz, step_s)
         track.modes[source] -= moved
@@ -60,7 +61,7 @@ def _switch_modes(track: Track, step_s: float, model: Model) -> None:
 @kernel
 def _doubt_moving(track: Track, step_s: float, model: Model) -> None:
     """A silent walker could be anywhere, and would take the next newcomer's voice: rather give one person two ids."""
-    kept = 1 - _chance(model.doubt_hz * (1 - track.speaking) * track.modes[STILL], step_s)
+    kept = 1 - _chance(model.doubt_hz * (1 - track.speaking) * max(0.0, 2 * track.modes[STILL] - 1), step_s)
     for mode in range(STILL + 1, N_MODES):
         track.modes[mode] *= kept
         if track.covariance[mode, AZIMUTH, AZIMUTH] > _ANYWHERE_RAD**2:

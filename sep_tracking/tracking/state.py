@@ -56,6 +56,7 @@ class Model(NamedTuple):
     moving_share: float = 0.15
     sets_off_hz: float = 0.03
     halts_hz: float = 0.15
+    silent_halts_hz: float = 0.25
     swerves_hz: float = 0.06
     steadies_hz: float = 1.5
     doubt_hz: float = 5.0

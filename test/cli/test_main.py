@@ -133,7 +133,7 @@ def test_the_demo_tracks_and_separates_its_talkers(tmp_path, monkeypatch):
         near = (np.abs(apart[..., 0]) < 0.1) & (np.abs((apart[..., 1] + 180) % 360 - 180) < 15)
         assert near.any(axis=1).mean() > 0.6
     voices = rows(Path("speakers.csv"))
-    assert {row["id"] for row in voices} == {row["id"] for row in tracks}
+    assert {row["id"] for row in voices} == {row["id"] for row in tracks} == {"1", "2", "3"}
     assert all(soundfile.read(row["file"])[0].any() for row in voices)
     assert content()["report.html"].count(b"<audio") == len(voices)
 

@@ -87,6 +87,16 @@ def test_somebody_who_sets_off_turns_back_and_stops_keeps_the_id(tracker, speed_
     assert (speaker.id, azimuth_deg(speaker)) == (1, pytest.approx(speed_deg_s, abs=3))
 
 
+@pytest.mark.parametrize("walks_on_s", [0, 1.5, 4])
+def test_a_walker_may_stop_anywhere_in_a_pause(tracker, walks_on_s):
+    run(tracker, 5, lambda time_s: [place(10 * time_s)])
+    run(tracker, 4)
+    for _ in range(20):
+        speakers = run(tracker, STEP_S, lambda _: [place(50 + 10 * walks_on_s)])
+        assert {speaker.id for speaker in speakers} <= {1}
+    assert speakers[0].speaking > 0.9
+
+
 def test_random_scans_keep_every_figure_valid(tracker):
     rng = np.random.default_rng(0)
     places, n_seen = rng.standard_normal((150, 3)), 0
