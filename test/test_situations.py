@@ -93,6 +93,16 @@ def test_a_talker_behind_a_line_is_declared_on_both_sides():
     assert not speaker.range_known
 
 
+@pytest.mark.parametrize("azimuth_deg", [70, 80, 90, 110])
+def test_a_talker_off_the_end_of_a_short_line_is_one_track_in_front(azimuth_deg):
+    line = rig_of([[0, y, 0] for y in (-0.03, -0.01, 0.01, 0.03)])
+    talker = Source(says("john", 0.3, 6.5, length_s=5), place(azimuth_deg, 1.8))
+    outcome, _ = follow([talker], 10, line, seed=azimuth_deg)
+    assert outcome.ids == {1}
+    azimuths_deg = [np.degrees(angles_from_direction(s.position_m)[0]) for m in outcome.sets for s in m.speakers]
+    assert min(azimuths_deg) > 30 and max(azimuths_deg) <= 95
+
+
 def test_two_seated_people_keep_their_ids_through_long_pauses():
     first, second = says("john", 0.5, 4.5, 16.5, 48.5), says("cori", 2.5, 6.5, 18.5, 50.5)
     assert_one_id_each(*follow([Source(first, place(-30, 1.2, 0.1)), Source(second, place(45, 1.8, 0.1))], 53))

@@ -64,7 +64,7 @@ class MicArray:
     def span(self) -> np.ndarray:
         """(rank, 3) orthonormal axes that the array extends along: 1 for a line, 2 if flat, else 3."""
         _, extents, axes = np.linalg.svd(self.microphones_m - self.centre_m, full_matrices=False)
-        return np.asarray(axes[extents > _THIN * extents[0]])
+        return np.ascontiguousarray(axes[extents > _THIN * extents[0]])
 
     @cached_property
     def blind_axis(self) -> np.ndarray:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, RATE_HZ, BearingScan, Speaker, SpeakerSet
@@ -46,7 +48,7 @@ class FusionStage:
         if self._stamp_ns is not None and scan.stamp_ns > self._stamp_ns:
             self._tracker.advance((scan.stamp_ns - self._stamp_ns) / NS_PER_S)
         self._stamp_ns = scan.stamp_ns
-        self._tracker.hear(scan.bearings, self._rig.arrays[scan.array].centre_m, _PERIOD_S)
+        self._tracker.hear(scan.bearings, self._rig.arrays[scan.array], _PERIOD_S)
         if scan.array < len(self._rig.arrays) - 1:
             return []
         speakers = self._tracker.speakers()
@@ -61,13 +63,17 @@ class FusionStage:
         self._stamp_ns = None
 
     def _with_mirror(self, speaker: Speaker) -> Speaker:
-        """Declare a lone array's mirror image, unless it is just above or below: the rig's height settles that."""
-        array = self._rig.arrays[0]
-        towards_m = speaker.position_m - array.centre_m
-        mirror_m = towards_m - 2 * (towards_m @ array.blind_axis) * array.blind_axis
+        """Report a lone array's likelier side, and declare the other unless it is just above or below."""
+        centre_m, axis = self._rig.arrays[0].centre_m, self._rig.arrays[0].blind_axis
+        reflection = np.eye(3) - 2 * np.outer(axis, axis)
+        towards_m = speaker.position_m - centre_m
+        mirror_m = reflection @ towards_m
         turn_rad = math.atan2(mirror_m[1], mirror_m[0]) - math.atan2(towards_m[1], towards_m[0])
-        return (
-            speaker
-            if math.cos(turn_rad) > math.cos(_DISTINCT_RAD)
-            else replace(speaker, mirror_m=array.centre_m + mirror_m)
+        if math.cos(turn_rad) > math.cos(_DISTINCT_RAD):
+            return speaker
+        if towards_m @ axis >= 0:
+            return replace(speaker, mirror_m=centre_m + mirror_m)
+        covariance_m2 = reflection @ speaker.covariance_m2 @ reflection
+        return replace(
+            speaker, position_m=centre_m + mirror_m, covariance_m2=covariance_m2, mirror_m=speaker.position_m
         )

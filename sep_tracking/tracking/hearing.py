@@ -32,15 +32,20 @@ def _stranger(
 
 
 @kernel
-def _crowding(tracks: np.ndarray, live: list[int], origin_m: np.ndarray, model: Model) -> np.ndarray:
-    """(2, live tracks), 0 to 1: whether a speaking person is so near that their bearings blend, or spill over."""
-    directions, crowding = np.empty((len(live), 3)), np.zeros((2, len(live)))
+def _crowding(tracks: np.ndarray, live: list[int], origin_m: np.ndarray, span: np.ndarray, model: Model) -> np.ndarray:
+    """(2, live tracks), 0 to 1: whether a speaking person sounds so alike that their bearings blend, or spill over."""
+    points, crowding = np.empty((len(live), len(span))), np.zeros((2, len(live)))
     for i in range(len(live)):
         track = tracks[live[i]]
-        assign(directions[i], sight(collapsed(track)[0], offset(track, origin_m))[0])
+        direction = sight(collapsed(track)[0], offset(track, origin_m))[0]
+        for axis in range(len(span)):
+            points[i, axis] = dot(span[axis], direction)
         for other in range(i):
+            squared = 0.0
+            for axis in range(len(span)):
+                squared += (points[i, axis] - points[other, axis]) ** 2
             for row, width_rad in enumerate((model.blend_rad, model.spill_rad)):
-                closeness = np.exp(-(((1 - dot(directions[i], directions[other])) / width_rad**2) ** 2))
+                closeness = np.exp(-((squared / (2 * width_rad**2)) ** 2))
                 for near, by in ((i, tracks[live[other]]), (other, track)):
                     presence = by.speaking * min(1.0, by.heard_s / model.proven_s) * (by.id > 0)
                     crowding[row, near] = max(crowding[row, near], closeness * presence)
@@ -103,13 +108,14 @@ def _bear(
 def hear(
     tracks: np.ndarray,
     origin_m: np.ndarray,
+    span: np.ndarray,
     directions: np.ndarray,
     informations: np.ndarray,
     speech: np.ndarray,
     model: Model,
     period_s: float,
 ) -> None:
-    """Update in place. origin_m, directions (n, 3) and informations (n, 3, 3) are in the world frame."""
+    """Update in place. The array's centre and span, and its bearings' directions and informations, are the world's."""
     live, n = [i for i in range(len(tracks)) if tracks[i].existence > 0], len(speech)
     new_means, new_covariances = np.zeros((n, N_STATES)), np.zeros((n, N_STATES, N_STATES))
     births, odds, chances = np.empty(n), np.empty(n), np.empty(n)
@@ -125,7 +131,7 @@ def hear(
     shape = (len(live), n, N_MODES)
     weights, fits = np.zeros(shape[:2]), np.empty(shape)
     means, covariances = np.empty((*shape, N_STATES)), np.empty((*shape, N_STATES, N_STATES))
-    crowding = _crowding(tracks, live, origin_m, model)
+    crowding = _crowding(tracks, live, origin_m, span, model)
     for i in range(len(live)):
         track = tracks[live[i]]
         heard = track.existence * track.speaking * model.detection_probability

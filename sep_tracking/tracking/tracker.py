@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sep_tracking.core.rig import MicArray
 from sep_tracking.core.settings import Settings, setting
 from sep_tracking.core.values import Bearing, Speaker
 from sep_tracking.tracking.hearing import hear
@@ -57,12 +58,12 @@ class Tracker:
     def advance(self, step_s: float) -> None:
         predict(self._tracks, step_s, self._model)
 
-    def hear(self, bearings: Sequence[Bearing], origin_m: np.ndarray, period_s: float) -> None:
-        """Apply one scan of an array that is at origin_m and scans every period_s; bearings along the world's axes."""
+    def hear(self, bearings: Sequence[Bearing], array: MicArray, period_s: float) -> None:
+        """Apply one scan of an array that scans every period_s; the array and its bearings are in the world frame."""
         directions = np.array([bearing.direction for bearing in bearings], float).reshape(-1, 3)
         informations = np.array([bearing.information for bearing in bearings], float).reshape(-1, 3, 3)
         speech = np.array([bearing.speech for bearing in bearings], float)
-        hear(self._tracks, origin_m, directions, informations, speech, self._model, period_s)
+        hear(self._tracks, array.centre_m, array.span, directions, informations, speech, self._model, period_s)
         settings = self._settings
         self._next_id = confirm(
             self._tracks, self._next_id, settings.confirm_existence, settings.confirm_s, settings.memory_s

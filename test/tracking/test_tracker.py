@@ -2,22 +2,24 @@ import numpy as np
 import pytest
 
 from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.rig import MicArray
 from sep_tracking.core.values import Bearing
 from sep_tracking.lab.simulation import place
 from sep_tracking.tracking.tracker import Tracker, TrackerSettings
 
-STEP_S, ORIGIN = 0.032, np.zeros(3)
+STEP_S = 0.032
+HERE, THERE = (MicArray(0.05 * np.vstack([np.eye(3), -np.ones(3)]) + at, (0, 1, 2, 3)) for at in (0, [0.5, -1.2, 0]))
 
 
 def bearing(towards, speech=0.95):
     return Bearing(towards / np.linalg.norm(towards), np.eye(3) / 0.03**2, speech)
 
 
-def run(tracker, duration_s, mouths_at=lambda time_s: [], origins=(ORIGIN,)):
+def run(tracker, duration_s, mouths_at=lambda time_s: [], arrays=(HERE,)):
     for step in range(round(duration_s / STEP_S)):
         tracker.advance(STEP_S)
-        for origin in origins:
-            tracker.hear([bearing(mouth - origin) for mouth in mouths_at(step * STEP_S)], origin, STEP_S)
+        for array in arrays:
+            tracker.hear([bearing(mouth - array.centre_m) for mouth in mouths_at(step * STEP_S)], array, STEP_S)
     return tracker.speakers()
 
 
@@ -41,14 +43,14 @@ def test_one_array_gives_a_direction_and_no_range(tracker):
 
 @pytest.mark.parametrize("range_m", [1.0, 2.0, 3.0])
 def test_a_second_array_gives_the_range(tracker, range_m):
-    (speaker,) = run(tracker, 3, lambda _: [place(30, range_m)], origins=(ORIGIN, np.array([0.5, -1.2, 0])))
+    (speaker,) = run(tracker, 3, lambda _: [place(30, range_m)], arrays=(HERE, THERE))
     assert speaker.range_known
     np.testing.assert_allclose(speaker.position_m, place(30, range_m), atol=0.1)
 
 
 def test_a_missed_scan_follows_bayes_rule(tracker):
     (before,) = run(tracker, 0.5, lambda _: [place(0)])
-    tracker.hear([], ORIGIN, STEP_S)
+    tracker.hear([], HERE, STEP_S)
     (after,) = tracker.speakers()
     heard = before.speaking * TrackerSettings().detection_probability
     assert after.speaking == pytest.approx((before.speaking - heard) / (1 - heard))
@@ -103,7 +105,7 @@ def test_random_scans_keep_every_figure_valid(tracker):
     for step in range(2000):
         tracker.advance(rng.choice([0, STEP_S, 5.0], p=[0.05, 0.945, 0.005]))
         noisy = places[step // 15 : step // 15 + rng.integers(6)] + 0.05 * rng.standard_normal(3)
-        tracker.hear([bearing(towards, rng.choice([0, 1, rng.random()])) for towards in noisy], ORIGIN, STEP_S)
+        tracker.hear([bearing(towards, rng.choice([0, 1, rng.random()])) for towards in noisy], HERE, STEP_S)
         speakers = tracker.speakers()
         n_seen += len(speakers)
         assert len({speaker.id for speaker in speakers}) == len(speakers)
