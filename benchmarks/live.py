@@ -44,7 +44,7 @@ def cpu_s(processes):
 
 
 def measure(processes):
-    """Each node's share of a core, and the 95th percentiles of the age of tracks and of a voice chunk's first sample."""
+    """Each node's share of a core, then the 95th-percentile ages of tracks and of a voice chunk's first sample."""
     probe, ages_s = rclpy.create_node("probe"), ([], [])
     for kind, topic, ages in zip(
         (Detection3DArray, AudioDataStamped), ("speakers", "speakers/audio"), ages_s, strict=True

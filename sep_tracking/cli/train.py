@@ -1,5 +1,6 @@
 """sep-tracking train: fit the models that the package ships."""
 
+import shutil
 from pathlib import Path
 
 import click
@@ -37,6 +38,8 @@ def localizer(speech: Path, noise: Path, music: Path, soundfont: Path, out: Path
 
     Use the result with --set tdoa.model=OUT/model.npz.
     """
+    if not shutil.which("fluidsynth"):
+        raise InputError("training needs FluidSynth: install the fluidsynth package")
     try:
         from sep_tracking.lab.training.localizer import train_localizer
     except ModuleNotFoundError as error:

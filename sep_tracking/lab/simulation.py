@@ -91,10 +91,13 @@ class Recording:
         return [source for source in self.scene.sources if source.is_voice]
 
     def save(self, folder: Path) -> None:
-        """Write audio.flac, rig.yaml, and under truth/ the tracks and each voice at the first microphone."""
+        """Write audio.flac, rig.yaml, and under truth/ the tracks and each voice at the first microphone.
+
+        FLAC ends at 8 channels; more go to audio.wav.
+        """
         truth = folder / "truth"
         truth.mkdir(parents=True, exist_ok=True)
-        soundfile.write(folder / "audio.flac", self.audio, RATE_HZ)
+        soundfile.write(folder / ("audio.flac" if self.audio.shape[1] <= 8 else "audio.wav"), self.audio, RATE_HZ)
         save_rig(self.scene.rig, folder / "rig.yaml")
         times_s = np.arange(0, self.scene.duration_s, TRUTH_STEP_S)
         with (truth / "tracks.csv").open("w", newline="") as file:

@@ -63,6 +63,15 @@ def train_localizer(
         noisy = seed >= (1 - _NOISY_SHARE) * n_scenes
         return Example(**_kept(work / "scenes", seed, lambda seed: vars(make_example(corpus(), seed, noisy))))
 
+    recipe = work / "options.txt"
+    options = f"--speech {speech} --noise {noise} --music {music} --scenes {n_scenes} --epochs {epochs}"
+    if recipe.exists() and recipe.read_text() != options:
+        raise InputError(f"{work} holds work begun with {recipe.read_text()}: give those again, or another --out")
+    if not recipe.exists():
+        corpus()
+        work.mkdir(parents=True, exist_ok=True)
+        recipe.write_text(options)
+
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     weigher, scorer, seeds = Weigher(), Scorer(), range(n_scenes)
