@@ -19,7 +19,7 @@ class Stft:
         self._size, self._hop = size, hop
         # A column each, since broadcasting over so short an axis is slow.
         self._window = np.tile((_root_hann(size) if window is None else window.astype(np.float32))[:, None], n_mics)
-        self._pending = np.zeros((size - hop, n_mics), np.float32)
+        self._pending: np.ndarray = np.zeros((size - hop, n_mics), np.float32)
 
     def process(self, samples: np.ndarray) -> np.ndarray:
         """Map (n_samples, n_mics) to (n_frames, size // 2 + 1, n_mics) complex64; n_frames may be zero."""

@@ -83,5 +83,5 @@ def score_tracks(sets: Sequence[SpeakerSet], talkers: Sequence[Source]) -> Track
                 if must[talker, step]:
                     errors_deg.append(apart_deg[talker, speaker])
                     ids[talker][speakers[speaker].id] += 1
-    found = len(errors_deg) / max(1, must.sum())
+    found = len(errors_deg) / max(1, int(must.sum()))
     return TrackScore(float(found), float(np.mean(errors_deg or [0])), n_false * float(np.diff(times_s).mean()), ids)

@@ -68,7 +68,7 @@ def _voice(corpus: Corpus, duration_s: float, rng: np.random.Generator) -> np.nd
 
 
 def _noise(corpus: Corpus, duration_s: float, rng: np.random.Generator) -> np.ndarray:
-    kind = rng.choice(["music", "recorded", *NOISES], p=[0.36, 0.24, 0.14, 0.07, 0.12, 0.07])
+    kind = str(rng.choice(["music", "recorded", *NOISES], p=[0.36, 0.24, 0.14, 0.07, 0.12, 0.07]))
     if kind in NOISES:
         signal = NOISES[kind](duration_s, rng)
     else:

@@ -1,5 +1,7 @@
 """GCC-PHAT, bin by bin, pooled over all microphone pairs at every direction of the grid."""
 
+from typing import Any
+
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
@@ -32,7 +34,7 @@ def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenn
 
 
 @kernel
-def pooled_misfit(beam_power: np.float32, n_mics: int) -> np.float32:
+def pooled_misfit(beam_power: Any, n_mics: int) -> Any:
     """|sum of aligned phasors|^2 = M + 2 sum over pairs of cos(phase error), so no loop over pairs is needed."""
     return (np.float32(n_mics * n_mics) - beam_power) * (ONE / np.float32(n_mics * (n_mics - 1)))
 

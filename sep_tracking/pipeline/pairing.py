@@ -67,7 +67,7 @@ class Pairing:
 
     def _restart(self) -> None:
         self._timeline = Timeline()
-        self._taken = np.empty((0, self._n_mics), np.float32)
+        self._taken: np.ndarray = np.empty((0, self._n_mics), np.float32)
         self._last_set: SpeakerSet | None = None
 
     def _close_stretch(self) -> None:

@@ -51,7 +51,7 @@ def player(voice: Voice, compact: bool) -> Iterator[str]:
 
 
 def _block_peaks(source: soundfile.SoundFile) -> np.ndarray:
-    peaks = [np.zeros(0)]
+    peaks: list[np.ndarray] = [np.zeros(0)]
     for samples in source.blocks(_BLOCK_SAMPLES * _BLOCKS_PER_READ, dtype="float32"):
         peaks.append(np.maximum.reduceat(np.abs(samples), np.arange(0, len(samples), _BLOCK_SAMPLES)))
     return np.concatenate(peaks)
