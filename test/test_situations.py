@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soxr
 
 from sep_tracking.core.geometry import angles_from_direction
 from sep_tracking.core.values import NS_PER_S, RATE_HZ
@@ -167,6 +168,15 @@ def figures(sets):
 def test_the_level_does_not_matter(conversation, gain):
     usual, scaled = (listen(conversation.audio * np.float32(g), RING, separate=False) for g in (1, gain))
     np.testing.assert_allclose(figures(scaled.sets), figures(usual.sets), rtol=1e-9, atol=0.02)
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 11025])
+def test_a_narrow_band_recording_gives_the_same_people(conversation, rate_hz):
+    audio = soxr.resample(soxr.resample(conversation.audio, RATE_HZ, rate_hz), rate_hz, RATE_HZ)
+    outcome = listen(audio, RING)
+    assert_one_id_each(outcome, score_tracks(outcome.sets, conversation.talkers))
+    for id_, voice in listen(conversation.audio, RING).voices.items():
+        assert np.corrcoef(voice, outcome.voices[id_])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("chunk_samples", [37, 16001])

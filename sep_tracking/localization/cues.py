@@ -4,7 +4,7 @@ import numpy as np
 
 from sep_tracking.core.kernel import kernel
 from sep_tracking.core.layers import ONE, ZERO
-from sep_tracking.localization.grid import FIRST_BIN, N_BINS, Grid
+from sep_tracking.localization.grid import FIRST_BIN, HOP_SAMPLES, N_BINS, Grid, analysis
 from sep_tracking.localization.steering import steer, whiten
 
 
@@ -135,6 +135,8 @@ class Cues:
         self.of_bins[17] = grid.rank - 2
         self._levels, self._slow = np.zeros((2, _MEMORY, N_BINS), np.float32), np.zeros((4, N_BINS), np.float32)
         self._count = 0
+        noise = analysis(n_mics).process(np.random.default_rng(0).standard_normal((17 * HOP_SAMPLES, n_mics)))[1:]
+        self._dither = noise / noise.std()
 
     def describe(self, spectrum: np.ndarray, phasors: np.ndarray, votes: np.ndarray, misfits: np.ndarray) -> bool:
         """Take (all bins, mics), and fill the rest as `whiten` and `steer` do.
@@ -142,7 +144,8 @@ class Cues:
         Digital silence is passed over, so that it leaves no trace: the result is then False.
         """
         grid, cues = self._grid, (self.of_bins, self.of_frame)
-        if not 1e-20 < whiten(spectrum, phasors, self._power, self._unevenness) < 1e32:
+        dither = self._dither[self._count % len(self._dither)]
+        if not 1e-22 < whiten(spectrum, dither, phasors, self._power, self._unevenness) < 1e29:
             return False
         steer(phasors, grid.steering, grid.width, grid.steepness, votes, misfits, self.of_bins[13])
         _level_cues(self._power, self._count, self._levels, self._slow, self.held, *cues)

@@ -9,19 +9,26 @@ from sep_tracking.core.layers import ONE, ZERO
 from sep_tracking.localization.grid import FIRST_BIN, MAX_CELLS, N_BINS
 
 TINY = np.float32(1e-30)
+_DITHER_GAIN = np.float32(10 ** (-68 / 20))
 
 
 @kernel
-def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray) -> float:
+def whiten(
+    spectrum: np.ndarray, dither: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray
+) -> float:
     """Split (all bins, mics) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are.
 
-    Returns the total power.
+    dither: like the spectrum, of unit power. It hides the leakage in bins that a narrow-band recording leaves empty,
+    which would look like clean sound from other directions. Returns the mean power without it.
     """
-    n_mics = spectrum.shape[1]
+    n_mics, mean_power = spectrum.shape[1], ZERO
+    for value in spectrum.ravel():
+        mean_power += (value.real * value.real + value.imag * value.imag) / np.float32(spectrum.size)
+    faint = _DITHER_GAIN * np.sqrt(mean_power)
     for bin_ in range(N_BINS):
         total, magnitudes = TINY, ZERO
         for mic in range(n_mics):
-            value = spectrum[FIRST_BIN + bin_, mic]
+            value = spectrum[FIRST_BIN + bin_, mic] + faint * dither[FIRST_BIN + bin_, mic]
             squared = value.real * value.real + value.imag * value.imag
             magnitude = np.sqrt(squared)
             inverse = ONE / (magnitude + TINY)
@@ -30,7 +37,7 @@ def whiten(spectrum: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenn
             magnitudes += magnitude
         power[bin_] = total / n_mics
         unevenness[bin_] = max(ZERO, ONE - magnitudes * magnitudes / (total * n_mics))
-    return float(power.sum())
+    return float(mean_power)
 
 
 @kernel
