@@ -8,6 +8,7 @@ NS_PER_S = 1_000_000_000
 RATE_HZ = 16_000
 SAMPLE_NS = NS_PER_S // RATE_HZ
 CHUNK_SAMPLES = 512  # 32 ms: messages cost per piece, not per byte.
+SCAN_LAG_SAMPLES = 1024  # From the middle of a scan's evidence, where it is stamped, to its last sample.
 SOUND_SPEED_M_S = 343.0
 
 

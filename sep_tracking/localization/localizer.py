@@ -17,7 +17,6 @@ from sep_tracking.localization.tallies import N_TALLIES, tally
 from sep_tracking.localization.weigher import weigh
 
 FRAMES_PER_SCAN = 2
-LAG_SAMPLES = 1024  # From the middle of a scan's evidence, where it is stamped, to its last sample.
 _LEAST_SPEECH = 0.02
 
 

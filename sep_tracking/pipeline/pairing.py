@@ -5,10 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sep_tracking.core.values import CHUNK_SAMPLES, RATE_HZ, SAMPLE_NS, AudioChunk, Speaker, SpeakerSet
+from sep_tracking.core.values import (
+    CHUNK_SAMPLES,
+    RATE_HZ,
+    SAMPLE_NS,
+    SCAN_LAG_SAMPLES,
+    AudioChunk,
+    Speaker,
+    SpeakerSet,
+)
 from sep_tracking.pipeline.timeline import Timeline
 
-SET_LAG_NS = 64_000_000  # A set has seen the audio up to this long after its stamp.
+SET_LAG_NS = SCAN_LAG_SAMPLES * SAMPLE_NS  # A set has seen the audio up to this long after its stamp.
 LONGEST_WAIT_S = 30  # An input that is further ahead of the other than this loses its oldest part.
 _MOST_SETS = LONGEST_WAIT_S * RATE_HZ // CHUNK_SAMPLES + 32
 _VALID_SAMPLES = RATE_HZ // 2  # A set says nothing about audio that is further from it.
@@ -81,7 +89,7 @@ class Pairing:
             went_back = self._last_set is not None and speakers.stamp_ns < self._last_set.stamp_ns
             is_ahead = not is_closed and not self._has_arrived(speakers.stamp_ns)
             end = None if went_back or is_ahead else self._take_audio_for(speakers)
-            if is_closed and (end is None or not 0 <= end <= self._timeline.n_samples + SET_LAG_NS // SAMPLE_NS):
+            if is_closed and (end is None or not 0 <= end <= self._timeline.n_samples + SCAN_LAG_SAMPLES):
                 pieces += self._end_stretch()
             elif end is not None and (is_closed or end <= self._timeline.n_samples):
                 self._last_set = self._sets.popleft()

@@ -8,10 +8,10 @@ import numpy as np
 
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.settings import Settings, setting
-from sep_tracking.core.values import AudioChunk, BearingScan, PairDelays
+from sep_tracking.core.values import SCAN_LAG_SAMPLES, AudioChunk, BearingScan, PairDelays
 from sep_tracking.localization.gcc import pair_peaks
 from sep_tracking.localization.grid import HOP_SAMPLES, analysis
-from sep_tracking.localization.localizer import FRAMES_PER_SCAN, LAG_SAMPLES, Localizer
+from sep_tracking.localization.localizer import FRAMES_PER_SCAN, Localizer
 from sep_tracking.localization.model import SHIPPED, load_model
 from sep_tracking.localization.peaks import N_FRAMES
 from sep_tracking.pipeline.timeline import Timeline
@@ -46,7 +46,7 @@ class TdoaStage:
             self._n_frames += 1
             if self._n_frames % FRAMES_PER_SCAN == 0:
                 newest = [self._recent[index] for index in range(-FRAMES_PER_SCAN, 0)]
-                middle = self._n_frames * HOP_SAMPLES - LAG_SAMPLES
+                middle = self._n_frames * HOP_SAMPLES - SCAN_LAG_SAMPLES
                 for index, (localizer, columns) in enumerate(zip(self._localizers, self._rig.columns, strict=True)):
                     bearings = localizer.process([np.ascontiguousarray(frame[:, columns]) for frame in newest])
                     if middle >= 0:

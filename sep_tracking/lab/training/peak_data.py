@@ -3,11 +3,11 @@
 import numpy as np
 
 from sep_tracking.core.geometry import angles_from_direction
-from sep_tracking.core.values import RATE_HZ
+from sep_tracking.core.values import RATE_HZ, SCAN_LAG_SAMPLES
 from sep_tracking.lab.scenes import rig_of
 from sep_tracking.lab.training.examples import TRUTH_RATE_HZ, Example
 from sep_tracking.localization.grid import HOP_SAMPLES, Grid, analysis
-from sep_tracking.localization.localizer import FRAMES_PER_SCAN, LAG_SAMPLES, Localizer
+from sep_tracking.localization.localizer import FRAMES_PER_SCAN, Localizer
 from sep_tracking.localization.model import Model
 from sep_tracking.localization.scorer import N_PEAK_CUES
 
@@ -30,7 +30,7 @@ def peak_data(example: Example, model: Model, rng: np.random.Generator) -> dict[
     scans = np.repeat(np.arange(len(found)), [len(peaks.cells) for peaks in found])
     cells, points = np.concatenate([p.cells for p in found]), np.concatenate([p.points for p in found])
 
-    times = np.maximum(0, (scans + 1) * FRAMES_PER_SCAN * HOP_SAMPLES - LAG_SAMPLES) * TRUTH_RATE_HZ // RATE_HZ
+    times = np.maximum(0, (scans + 1) * FRAMES_PER_SCAN * HOP_SAMPLES - SCAN_LAG_SAMPLES) * TRUTH_RATE_HZ // RATE_HZ
     towards = example.places_m[:, times].transpose(1, 0, 2) - array.centre_m
     table = _errors_rad(points, towards / np.linalg.norm(towards, axis=2, keepdims=True), localizer.grid)
     table[~example.speaking[:, times].T] = np.inf
