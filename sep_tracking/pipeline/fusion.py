@@ -27,7 +27,8 @@ class FusionStage:
     def __init__(self, settings: FusionSettings, rig: Rig) -> None:
         self._rig = rig
         self._has_mirror = len(rig.arrays) == 1 and rig.arrays[0].blind_axis[:2].any()
-        rise_m = _MOUTH_HEIGHT_M - (rig.height_m or _USUAL_RIG_HEIGHT_M) - rig.microphones_m[:, 2].mean()
+        height_m = _USUAL_RIG_HEIGHT_M if rig.height_m is None else rig.height_m
+        rise_m = _MOUTH_HEIGHT_M - height_m - rig.microphones_m[:, 2].mean()
         # A flat array learns nothing of the elevation from a start in its own plane.
         elevation_rad = math.copysign(max(0.1, abs(math.atan(rise_m * NEARNESS_PRIOR))), rise_m)
         self._tracker = Tracker(settings, elevation_rad)
