@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sep_tracking.separation import hermitian
-from sep_tracking.separation.blind.iva.frames import covariance, covariances, demixed, measure_powers
+from sep_tracking.separation.blind.iva.frames import covariance, covariances, demixed, measure_powers, parts, transform
 from sep_tracking.separation.blind.iva.models import Model
 from sep_tracking.separation.blind.iva.projection import (
     LOADING,
@@ -21,17 +21,18 @@ class Analysis:
     """frames: split (n_frames, n_mics, 2, bins), at any level.
 
     It works on whitened frames. That changes no step's result, but float32 could not hold the covariances of a small
-    array's bass.
+    array's bass. in_place: the given frames are whitened, until `restore`, in place of a copy.
     """
 
-    def __init__(self, frames: np.ndarray, n_sources: int) -> None:
+    def __init__(self, frames: np.ndarray, n_sources: int, in_place: bool = False) -> None:
         n_frames, n_mics, _, n_bins = frames.shape
         plain = as_matrices(covariance(frames))
         self._reference = reference_microphone(plain)
         powers, axes = np.linalg.eigh(plain)
         sizes = np.sqrt(np.abs(powers) + LOADING * powers.mean(axis=1, keepdims=True) + hermitian.TINY)[:, None]
         self._colouring, self._whitening = axes * sizes, (axes / sizes).conj().swapaxes(1, 2)
-        self._frames = demixed(frames, as_filters(self._whitening))
+        self._frames = frames if in_place else frames.copy()
+        transform(self._frames, as_filters(self._whitening))
         self._covariance = as_matrices(covariance(self._frames))
         self._powers = np.empty((n_sources, n_frames, n_bins), np.float32)
         # From the microphones: principal components come in another order in every bin.
@@ -52,6 +53,10 @@ class Analysis:
         volumes = np.linalg.slogdet(self._rows @ self._covariance @ self._rows.conj().swapaxes(1, 2))[1]
         return model.cost(self._powers) - float(volumes.mean())
 
+    def restore(self) -> None:
+        """Give the frames back as they came, but for rounding."""
+        transform(self._frames, as_filters(self._colouring))
+
     def filters(self) -> np.ndarray:
         """For frames as they were given. Each gives its source as the first live microphone hears it."""
         gains = mixing_columns(self._rows, self._covariance) @ self._colouring[:, self._reference, :, None]
@@ -65,24 +70,27 @@ def filters_for(
     n_iterations: int,
     earlier: np.ndarray | None = None,
     n_spare: int = 0,
+    in_place: bool = False,
 ) -> np.ndarray:
     """In the order of the earlier ones, if any.
 
     n_spare: further outputs to solve for, as far as there are microphones. They take up echoes and noise, and are
-    dropped.
+    dropped. in_place: spares a copy of the frames, but rounds them.
     """
-    analysis = Analysis(frames, min(n_sources + n_spare, frames.shape[1]))
+    analysis = Analysis(frames, min(n_sources + n_spare, frames.shape[1]), in_place)
     analysis.iterate(model, n_iterations)
     filters = analysis.filters()
+    if in_place:
+        analysis.restore()
     if len(filters) > n_sources:
-        filters = filters[_distinct(demixed(frames, filters), n_sources)]
+        filters = filters[_distinct(frames, filters, n_sources)]
     return filters if earlier is None else _in_order(filters, earlier, frames)
 
 
-def _distinct(sources: np.ndarray, count: int) -> list[int]:
+def _distinct(frames: np.ndarray, filters: np.ndarray, count: int) -> list[int]:
     """Loud outputs that are not each other's echoes: each in turn has the most that the earlier ones' loudness, now and
     just before, does not explain."""
-    loudness = np.abs(sources, out=sources).sum(axis=(2, 3), dtype=float)
+    loudness = np.concatenate([np.abs(demixed(part, filters)).sum(axis=(2, 3), dtype=float) for part in parts(frames)])
     chosen, known = list[int](), [np.ones(len(loudness))]
     for _ in range(count):
         basis = np.transpose(known)
@@ -95,7 +103,10 @@ def _distinct(sources: np.ndarray, count: int) -> list[int]:
 
 def _in_order(filters: np.ndarray, earlier: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """The filters, each in the place of the earlier one whose output on these frames is most like its own."""
-    new, old = (hermitian.joined(demixed(frames, each)) for each in (filters, earlier))
-    new, old = (each / (np.linalg.norm(each, axis=0) + hermitian.TINY) for each in (new, old))
-    coherence = np.square(np.abs(np.einsum("tof,tnf->onf", old.conj(), new))).sum(axis=2)
+    cross, powers = np.zeros((len(earlier), len(filters), frames.shape[3]), complex), np.zeros(1)
+    for part in parts(frames):
+        old, new = outputs = np.array([hermitian.joined(demixed(part, each)) for each in (earlier, filters)], complex)
+        cross += np.einsum("tof,tnf->onf", old.conj(), new)
+        powers = powers + np.square(np.abs(outputs)).sum(axis=1)
+    coherence = (np.square(np.abs(cross)) / (powers[0, :, None] * powers[1] + float(hermitian.TINY) ** 2)).sum(axis=2)
     return np.asarray(filters[linear_sum_assignment(coherence, maximize=True)[1]])

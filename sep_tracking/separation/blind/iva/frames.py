@@ -7,6 +7,7 @@ import numpy as np
 
 from sep_tracking.core.kernel import kernel
 
+_PART_FRAMES = 64
 _TILE_FRAMES = 8  # So many frames and their weights stay in the cache while all pairs of microphones visit them.
 
 
@@ -63,6 +64,17 @@ def covariances(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
                             for f in range(n_bins):
                                 sums[n, i, j, part, f] += weights[n, t, f] * product[part, f]
     return sums
+
+
+def parts(frames: np.ndarray) -> list[np.ndarray]:
+    """Views of a few frames each, so that what is made of them is never as large as all."""
+    return [frames[start : start + _PART_FRAMES] for start in range(0, len(frames), _PART_FRAMES)]
+
+
+def transform(frames: np.ndarray, filters: np.ndarray) -> None:
+    """`demixed` in place, by as many filters as there are microphones."""
+    for part in parts(frames):
+        part[:] = demixed(part, filters)
 
 
 def covariance(frames: np.ndarray) -> np.ndarray:
