@@ -27,7 +27,7 @@ def calibrate(audio: Path, video: Path, rig: str, out: Path) -> None:
     from sep_tracking.io.rig_file import load_rig, save_rig
     from sep_tracking.io.yaml_file import save_yaml
     from sep_tracking.pipeline.calibration.line import fit_line
-    from sep_tracking.pipeline.calibration.walk import follow_walk
+    from sep_tracking.pipeline.calibration.walk import LONGEST_S, follow_walk
     from sep_tracking.pipeline.calibration.yaw import fit_yaw, turned
     from sep_tracking.pipeline.settings import PipelineSettings
 
@@ -36,8 +36,8 @@ def calibrate(audio: Path, video: Path, rig: str, out: Path) -> None:
     given.check_stream(recording.n_channels)
     with staged(out, (_RIG, _CALIBRATION, _PARAMETERS), [*recording.files, Path(rig)]) as folder, compile_notice():
         walk = follow_walk(progress(recording, recording.inputs()), given, PipelineSettings())
-        for problem in recording.problems:
-            warn(problem)
+        is_long = recording.read_s > LONGEST_S
+        warn(*([f"only the first {LONGEST_S} s are used"] if is_long else recording.problems))
         yaw = fit_yaw(walk, given)
         corrected = turned(given, round(yaw.yaw_rad, 4))
         fit = fit_line(walk, corrected)

@@ -29,8 +29,7 @@ def crosstalk(audio: Path, out: Path, model: Path | None) -> None:
     with staged_file(out, [audio, model or SHIPPED]) as path, compile_notice():
         chunks = converted(with_progress(file), file.n_channels, file.rate_hz)
         seconds = write_labels(label_recording(chunks, file.n_channels, trained), path, file.n_channels)
-    if file.damage:
-        warn(f"{audio} {file.damage}; the labels end there")
+    warn(*file.problems)
     at_once = ", ".join(f"{count} for {time_s:.1f} s" for count, time_s in enumerate(seconds) if time_s)
     click.echo(f"Speaking at once: {at_once}\nWrote {click.format_filename(out)}")
 
@@ -58,6 +57,7 @@ def train_crosstalk(
         from sep_tracking.activity.labeller import check_channels
         from sep_tracking.io.corpus import read_recordings
         from sep_tracking.io.label_file import read_meeting
+        from sep_tracking.io.output_file import staged_file
         from sep_tracking.lab.meetings import varied_meeting
         from sep_tracking.lab.training.crosstalk import described, fit, select
         from sep_tracking.lab.training.parcel import plot_hulls
@@ -71,5 +71,6 @@ def train_crosstalk(
             data += [described(varied_meeting(*sounds, seed)) for seed in tqdm(range(simulated), "Simulating")]
         features, hulls = select(data, FEATURES)
         fit(data, features, components).save(path)
-        plot_hulls(hulls, out.with_suffix(".roc.png"))
+        with staged_file(out.with_suffix(".roc.png")) as plot:
+            plot_hulls(hulls, plot)
         click.echo(f"Features: {', '.join(features)}")

@@ -17,8 +17,6 @@ def demo(out: Path, bag: bool) -> None:
     """
     click.echo("Simulating the scene.", err=True)
     from sep_tracking.cli.job import run_job
-    from sep_tracking.io.audio_file import saving_audio
-    from sep_tracking.io.bags.scene import save_bag
     from sep_tracking.io.output_folder import staged
     from sep_tracking.io.recording import FileRecording
     from sep_tracking.io.rig_file import load_rig
@@ -30,10 +28,10 @@ def demo(out: Path, bag: bool) -> None:
 
     scene = out / "scene"
     with staged(scene) as folder:
-        recording = demo_scene()
-        with saving_audio():
-            recording.save(folder)
+        demo_scene().save(folder)
         rig = load_rig(folder / "rig.yaml")
         if bag:
+            from sep_tracking.io.bags.scene import save_bag
+
             save_bag(opened(folder).inputs(), rig, folder / "bag")
     run_job(opened(scene), rig, "rig.yaml", PipelineSettings(), out)

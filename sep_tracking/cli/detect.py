@@ -23,14 +23,11 @@ def detect(video: Path, out: Path, method: str, min_area: float) -> None:
 
     Each row is frame,-1,left,top,width,height,score,-1,-1,-1, with frames and pixels counted from 1.
     """
-    import cv2
-
     from sep_tracking.cli.progress import compile_notice, progress, warn
     from sep_tracking.io.output_file import staged_file
     from sep_tracking.io.video_file import VideoFile
     from sep_tracking.pipeline.detector import DetectorSettings, DetectorStage
 
-    cv2.setNumThreads(1)  # On images this small, more threads only spin.
     stage, file = DetectorStage(DetectorSettings(method=method, min_area=min_area)), VideoFile(video)
     n_frames = n_boxes = 0
     with staged_file(out, [video]) as path, path.open("w") as rows, compile_notice():
@@ -40,8 +37,6 @@ def detect(video: Path, out: Path, method: str, min_area: float) -> None:
                 place = f"{left + 1:.1f},{top + 1:.1f},{right - left:.1f},{bottom - top:.1f}"
                 rows.write(f"{n_frames},-1,{place},{box.score:.3f},-1,-1,-1\n")
                 n_boxes += 1
-            for problem in stage.status.news():
-                warn(problem)
-    if file.damage:
-        warn(f"{video} {file.damage}")
+            warn(*stage.status.news())
+    warn(*file.problems)
     click.echo(f"Wrote {n_boxes} boxes from {n_frames} frames to {click.format_filename(out)}")

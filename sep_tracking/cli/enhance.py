@@ -24,7 +24,7 @@ def enhance(source: Path, out: Path, method: str, cepstra: Path | None, model: P
 
     IN and OUT are WAV, FLAC or Ogg files. OUT has the length, timing, sample rate and channels of IN.
     """
-    from sep_tracking.cli.progress import compile_notice, with_progress
+    from sep_tracking.cli.progress import compile_notice, warn, with_progress
     from sep_tracking.enhancement.model import SHIPPED, load_model
     from sep_tracking.enhancement.recording import corrected_cepstra, enhanced_blocks
     from sep_tracking.io.audio_file import AudioFile
@@ -40,8 +40,7 @@ def enhance(source: Path, out: Path, method: str, cepstra: Path | None, model: P
         write_like(audio, enhanced_blocks(with_progress(audio), method, trained), recording)
         if table:
             write_cepstra(corrected_cepstra(with_progress(audio), trained), table)
-    if audio.damage:
-        click.echo(f"Warning: {click.format_filename(source)} {audio.damage}; the result ends there.", err=True)
+    warn(*audio.problems)
     click.echo(f"Wrote {click.format_filename(out)}")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Protocol
 
 import click
 
@@ -10,13 +11,10 @@ from sep_tracking.cli.progress import Item, compile_notice, progress, warn
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import VideoFrame
-from sep_tracking.io.bags.results import ResultsBag
-from sep_tracking.io.bags.writer import bag_writer
 from sep_tracking.io.output_folder import staged
 from sep_tracking.io.parameter_file import save_parameter_file
 from sep_tracking.io.recording import Recording
 from sep_tracking.io.report.activity import Activity, clock, read_activity
-from sep_tracking.io.report.film import Film
 from sep_tracking.io.report.page import FILM, REPORT, write_report
 from sep_tracking.io.results import SPEAKERS, TRACKS, VOICE, write_results
 from sep_tracking.io.utterance_files import RTTM, UTTERANCE, UTTERANCES
@@ -30,6 +28,14 @@ _BAG = "results_bag"
 _SPEECH = (UTTERANCE.format("[0-9]*_speaker_[0-9]*"), UTTERANCES, RTTM)
 _RESULTS = (TRACKS, SPEAKERS, VOICE.format("[0-9]*"), *_SPEECH, _SETTINGS, REPORT, FILM)
 _MOST_LISTED = 12
+
+
+class _Watcher(Protocol):
+    def on_input(self, item: object) -> None: ...
+
+    def on_result(self, result: object) -> None: ...
+
+    def finish(self) -> None: ...
 
 
 def run_job(
@@ -47,10 +53,7 @@ def run_job(
 
     with staged(out, [*_RESULTS, *[f"{_BAG}/*"] * write_bag], recording.files) as folder, compile_notice():
         with ExitStack() as stack:
-            placement = Placement(rig, settings.fusion.world_frame, Status())  # Fusion's own tells of any problem.
-            watchers: list[Film | ResultsBag] = [Film(folder / FILM, placement, recording.duration_s)]
-            if write_bag:
-                watchers.append(ResultsBag(stack.enter_context(bag_writer(folder / _BAG)), rig, recording.origin_ns))
+            watchers = _watchers(recording, rig, settings, folder, stack, write_bag)
             inputs = _shown(progress(recording, recording.inputs()), [watcher.on_input for watcher in watchers])
             if recording.has_boxes:
                 inputs = (item for item in inputs if not isinstance(item, VideoFrame))
@@ -68,6 +71,24 @@ def run_job(
             folder, activity, recording.path.absolute().name, _facts(recording, rig, rig_name, settings), problems
         )
     click.echo(_summary(activity, out))
+
+
+def _watchers(
+    recording: Recording, rig: Rig, settings: PipelineSettings, folder: Path, stack: ExitStack, write_bag: bool
+) -> list[_Watcher]:
+    """Each is imported only if it is needed: they bring OpenCV and rosbags."""
+    watchers: list[_Watcher] = []
+    if recording.has_images:
+        from sep_tracking.io.report.film import Film
+
+        placement = Placement(rig, settings.fusion.world_frame, Status())  # Fusion's own tells of any problem.
+        watchers.append(Film(folder / FILM, placement, recording.duration_s))
+    if write_bag:
+        from sep_tracking.io.bags.results import ResultsBag
+        from sep_tracking.io.bags.writer import bag_writer
+
+        watchers.append(ResultsBag(stack.enter_context(bag_writer(folder / _BAG)), rig, recording.origin_ns))
+    return watchers
 
 
 def _shown(items: Iterable[Item], watchers: list[Callable[[Item], None]]) -> Iterator[Item]:

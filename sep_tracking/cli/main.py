@@ -1,7 +1,8 @@
 """The sep-tracking command. Sub-commands import the heavy libraries only when they run, so that --help is quick."""
 
+import atexit
+import gc
 import os
-import signal
 from typing import Any
 
 import click
@@ -14,6 +15,7 @@ from sep_tracking.cli.detect import detect
 from sep_tracking.cli.enhance import enhance
 from sep_tracking.cli.run import run
 from sep_tracking.cli.separate import separate
+from sep_tracking.cli.stopping import stoppable
 from sep_tracking.cli.train import train
 from sep_tracking.core.errors import InputError
 
@@ -24,9 +26,9 @@ class _Commands(click.Group):
     """Turns whatever a user can cause into one line and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as on Ctrl-C.
         try:
-            return super().invoke(ctx)
+            with stoppable():
+                return super().invoke(ctx)
         except InputError as error:
             raise _failure(str(error), 1) from error
         except click.UsageError as error:
@@ -34,8 +36,10 @@ class _Commands(click.Group):
             raise _failure(message, error.exit_code) from error
         except KeyboardInterrupt:
             raise _failure("interrupted; nothing was half written", _INTERRUPTED) from None
-        finally:
-            signal.signal(signal.SIGTERM, on_terminate)
+        except BrokenPipeError:  # As into `head`; click ends quietly.
+            raise
+        except OSError as error:
+            raise _failure(str(error), 1) from error
 
 
 def _failure(message: str, status: int) -> click.ClickException:
@@ -47,9 +51,12 @@ def _failure(message: str, status: int) -> click.ClickException:
 @click.group("sep-tracking", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
     """Track and separate the people who speak around a microphone array."""
-    # The matrices are tiny, so more threads would only spin. This must precede NumPy's import.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    # The matrices and images are small, so more threads would only spin. This must precede NumPy's import.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    # The libraries make half a million lasting objects, which would be searched for cycles again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for command in (run, demo, check, detect, calibrate, separate, enhance, crosstalk, train):

@@ -37,9 +37,10 @@ def progress(source: Source, items: Iterable[Item]) -> Iterator[Item]:
             bar.update(min(source.read_s, source.duration_s or source.read_s) - bar.n)
 
 
-def warn(problem: str) -> None:
-    with tqdm.external_write_mode():
-        click.echo(f"Warning: {click.format_filename(problem)}", err=True)
+def warn(*problems: str) -> None:
+    for problem in problems:
+        with tqdm.external_write_mode():
+            click.echo(f"Warning: {click.format_filename(problem)}", err=True)
 
 
 def compile_notice() -> AbstractContextManager[None]:

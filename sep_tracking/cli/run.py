@@ -54,7 +54,6 @@ def run(
     """
     from sep_tracking.cli.job import run_job
     from sep_tracking.io.bags.files import is_bag
-    from sep_tracking.io.bags.recording import BagRecording
     from sep_tracking.io.parameter_file import load_settings
     from sep_tracking.io.recording import FileRecording, Recording
     from sep_tracking.io.rig_file import load_rig
@@ -64,6 +63,8 @@ def run(
     if is_bag(recording):
         if video or poses:
             raise click.UsageError("--video and --poses go with an audio file; a bag has its own images and /tf.")
+        from sep_tracking.io.bags.recording import BagRecording
+
         source = BagRecording(recording, hardware, topics, audio_format)
     else:
         if audio_format or any(topics.values()):

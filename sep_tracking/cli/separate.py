@@ -38,6 +38,5 @@ def separate(audio: Path, method: str, out: Path, **options: object) -> None:
     with staged(out, (SPEAKERS, VOICE.format("[0-9]*")), [audio]) as folder, compile_notice():
         chunks = converted(with_progress(file), file.n_channels, file.rate_hz)
         write_voices(recording.separate(chunks, file.n_channels, method, settings), folder)
-    if file.damage:
-        warn(f"{audio} {file.damage}; the voices end there")
+    warn(*file.problems)
     click.echo(f"Wrote {settings.speakers} voices to {click.format_filename(out)}")

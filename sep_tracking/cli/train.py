@@ -1,7 +1,6 @@
 """sep-tracking train: fit the models that the package ships."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import click
 from sep_tracking.cli.crosstalk import train_crosstalk
 from sep_tracking.cli.enhance import train_noise, train_splice
 from sep_tracking.cli.run import PATH
-from sep_tracking.cli.training import FOLDER, corpus_options, needing_extra
+from sep_tracking.cli.training import FOLDER, corpus_options, needing_extra, training_into
 
 
 @click.group()
@@ -40,11 +39,9 @@ def _scene_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return corpus_options(required=True)(music(soundfont(_work(command))))
 
 
-@contextmanager
-def _training_in(out: Path) -> Iterator[Path]:
-    with needing_extra():
-        yield out / "model.npz"
-    click.echo(f"Wrote {click.format_filename(out / 'model.npz')}")
+def _save(model: Any, work: Path) -> None:
+    with training_into(work / "model.npz") as path:
+        model.save(path)
 
 
 @train.command()
@@ -56,42 +53,41 @@ def localizer(speech: Path, noise: Path, music: Path, soundfont: Path, out: Path
 
     Use the result with --set tdoa.model=OUT/model.npz.
     """
-    with _training_in(out) as path:
+    with needing_extra():
         from sep_tracking.lab.training.localizer import train_localizer
 
-        train_localizer(speech, noise, music, soundfont, out, scenes, epochs).save(path)
+        _save(train_localizer(speech, noise, music, soundfont, out, scenes, epochs), out)
 
 
 @train.command()
 @_scene_options
 @click.option(
     "--loss",
-    default="psm",
-    show_default=True,
     type=click.Choice(["psm", "misd", "l2", "kld", "teacher_l2"]),
     help="Phase-sensitive masks; Itakura-Saito or L2 after a spatial filter; or, with no clean speech, from a teacher.",
 )
-@click.option("--architecture", default="nested", show_default=True, type=click.Choice(["nested", "cascade"]))
-@click.option("--rounds", default=4, show_default=True, type=click.IntRange(1))
-@click.option("--scenes", default=150, show_default=True, type=click.IntRange(1), help="A round's, of 9 s and 6 MB.")
-@click.option("--steps", default=2200, show_default=True, type=click.IntRange(1), help="In each round.")
-@click.option("--seed", default=0, show_default=True, type=click.IntRange(0))
+@click.option("--architecture", type=click.Choice(["nested", "cascade"]))
+@click.option("--rounds", type=click.IntRange(1))
+@click.option("--scenes", type=click.IntRange(1), help="A round's, of 9 s and 6 MB.")
+@click.option("--steps", type=click.IntRange(1), help="In each round.")
+@click.option("--seed", type=click.IntRange(0))
 def separator(
-    speech: Path, noise: Path, music: Path, soundfont: Path, out: Path, architecture: str, **options: Any
+    speech: Path, noise: Path, music: Path, soundfont: Path, out: Path, architecture: str | None, **options: Any
 ) -> None:
     """Fit the separation node's networks on simulated rooms.
 
-    Use the result with --set separation.model=OUT/model.npz.
+    Options that are left out are the shipped model's. Use the result with --set separation.model=OUT/model.npz.
     """
-    with _training_in(out) as path:
+    with needing_extra():
         from sep_tracking.lab.training.separator.recipe import Recipe, simulated, train
         from sep_tracking.lab.training.sounds import load_corpus
         from sep_tracking.lab.training.work import claim
 
-        recipe = Recipe(is_nested=architecture == "nested", **options)
+        options["is_nested"] = architecture and architecture == "nested"
+        recipe = Recipe(**{name: value for name, value in options.items() if value is not None})
         corpus = load_corpus(speech, noise, music, soundfont, recipe.rounds * recipe.scenes)
         claim(out, f"--speech {speech} --noise {noise} --music {music} and {recipe}")
-        train(simulated(corpus), recipe, out).save(path)
+        _save(train(simulated(corpus), recipe, out), out)
 
 
 @train.command()
@@ -104,7 +100,7 @@ def adapt(recordings: tuple[Path, ...], rig: str, out: Path, steps: int) -> None
 
     Use the result with --set separation.model=OUT/model.npz, and compare it with the shipped model.
     """
-    with _training_in(out) as path:
+    with needing_extra():
         from sep_tracking.io.rig_file import load_rig
         from sep_tracking.lab.training.separator.recipe import adapted
         from sep_tracking.lab.training.sounds import load_pieces
@@ -113,4 +109,4 @@ def adapt(recordings: tuple[Path, ...], rig: str, out: Path, steps: int) -> None
         hardware = load_rig(rig)
         pieces = load_pieces(recordings, hardware)
         claim(out, f"{' '.join(map(str, recordings))} --rig {rig} --steps {steps}")
-        adapted(pieces, hardware, steps, out).save(path)
+        _save(adapted(pieces, hardware, steps, out), out)

@@ -10,6 +10,12 @@ from sep_tracking.core.errors import InputError
 # The optical frame looks along z, with x to the right and y down; a camera_link looks along x, with z up.
 LINK_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
+MAX_SIDE_PX = 8192
+
+
+def check_image_size(size_px: tuple[int, int]) -> None:
+    if max(size_px) > MAX_SIDE_PX:
+        raise InputError(f"the images are {size_px[0]}x{size_px[1]}: scale them to at most {MAX_SIDE_PX} each way")
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Lens:
     def __post_init__(self) -> None:
         if not (np.isfinite(self.matrix).all() and np.isfinite(self.distortion).all()):
             raise InputError("the camera's calibration holds a value that is no number")
+        check_image_size(self.size_px)
         if min(*self.size_px, self.matrix[0, 0], self.matrix[1, 1]) <= 0:
             raise InputError("the camera is not calibrated: calibrate it, or give the rig's camera a 'fov'")
         if len(self.distortion) not in _COEFFICIENTS.get(self.model, ()):

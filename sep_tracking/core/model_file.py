@@ -1,15 +1,17 @@
 """Trained models on disk: named plain arrays and a format number. Nothing in one can run."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from sep_tracking.core.errors import InputError
 
 FORMAT = 1
+_MOST_MB = 100
 Arrays = Mapping[str, np.ndarray]
 Layers = tuple[np.ndarray, ...]
 Model = TypeVar("Model")
@@ -28,17 +30,26 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
         np.savez(file, format=FORMAT, **arrays)
 
 
+def _read(path: Path) -> Arrays:
+    with ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _MOST_MB * 1e6:
+            raise ValueError(f"it unpacks to over {_MOST_MB} MB")
+        return {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+            for name in archive.namelist()
+        }
+
+
 def load_arrays(path: Path, build: Callable[[Arrays], Model], command: str) -> Model:
     """build raises a ValueError if the arrays do not fit. command: the `train` sub-command that makes such a file."""
     try:
-        with np.load(path) as file:
-            arrays = dict(file)
+        arrays = _read(path)
         if arrays["format"] != FORMAT:
             raise ValueError(f"it has format {arrays['format']}, not {FORMAT}")
         if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
             raise ValueError("it holds values that are not numbers")
         return build(arrays)
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise InputError(
             f"cannot load the model {path} ({error}): make one with `sep-tracking train {command}`"
         ) from error

@@ -9,6 +9,8 @@ from sep_tracking.core.camera import Camera
 from sep_tracking.core.errors import InputError
 
 MAX_MICROPHONES = 16
+MAX_CHANNELS = 256
+MIN_RATE_HZ, MAX_RATE_HZ = 8000, 384_000
 MAX_APERTURE_M = 1.5
 MIN_SPACING_M = 0.002
 MAX_HEIGHT_M = 10.0
@@ -102,6 +104,8 @@ class Rig:
         used = [*self.channels, *self.playback_channels]
         if min(used) < 0:
             raise InputError(f"the rig names channel {min(used)}: channels count from 0")
+        if (last := max(*used, (self.stream_channels or 1) - 1)) >= MAX_CHANNELS:
+            raise InputError(f"the rig needs {last + 1} channels: use at most {MAX_CHANNELS}")
         if twice := sorted({channel for channel in used if used.count(channel) > 1}):
             raise InputError(f"the rig uses channel {twice[0]} twice: give each microphone its own")
         if self.stream_channels is not None and max(used) >= self.stream_channels:
@@ -111,8 +115,8 @@ class Rig:
             )
         if self.height_m is not None and not 0 <= self.height_m <= MAX_HEIGHT_M:
             raise InputError(f"the rig is {self.height_m:g} m above the floor: give 0 to {MAX_HEIGHT_M:g}, in metres")
-        if self.rate_hz is not None and not 8000 <= self.rate_hz <= 384_000:
-            raise InputError(f"the rig's rate is {self.rate_hz}: give 8000 to 384000, in hertz")
+        if self.rate_hz is not None and not MIN_RATE_HZ <= self.rate_hz <= MAX_RATE_HZ:
+            raise InputError(f"the rig's rate is {self.rate_hz}: give {MIN_RATE_HZ} to {MAX_RATE_HZ}, in hertz")
 
     def check_stream(self, n_channels: int) -> None:
         """Refuse audio that this rig cannot have captured."""

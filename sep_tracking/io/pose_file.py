@@ -1,33 +1,43 @@
 """A moving rig's poses, as TUM rows: time, x, y, z, qx, qy, qz, qw, each the world from the rig."""
 
 import math
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import numpy as np
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.transforms import Transform
 from sep_tracking.core.values import NS_PER_S
 
+_ROW = "t x y z qx qy qz qw"
+_LARGEST = 1e10  # Unix time is below it, and gets a better message later.
 
-def load_poses(path: Path, world_frame: str, rig_frame: str) -> list[Transform]:
-    """In the order of their times, which are seconds into the recording."""
+
+def load_poses(path: Path) -> np.ndarray:
+    """(n, 8), in the order of their times, which are seconds into the recording."""
+    values = array("d")  # An hour at 200 Hz is 46 MB so, and eight times that as objects.
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                words = line.partition("#")[0].replace(",", " ").lower().split()
+                if words and (values or words[-4:] != _ROW.split()[-4:]):  # A header must name the same order.
+                    values.extend(_row(words, f"{path}: line {number}"))
     except OSError as error:
         raise InputError(f"cannot read the poses {path} ({error.strerror}): check the path") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text: save the poses as plain text") from error
-    poses = []
-    for number, line in enumerate(lines, 1):
-        if words := line.partition("#")[0].replace(",", " ").split():
-            try:
-                time_s, *pose = _row(words)
-            except ValueError as error:
-                raise InputError(f"{path}: line {number} {error}") from error
-            poses.append(Transform(round(time_s * NS_PER_S), world_frame, rig_frame, tuple(pose[:3]), tuple(pose[3:])))
-    if not poses:
-        raise InputError(f"{path} holds no poses: write a row 't x y z qx qy qz qw' for each")
-    return sorted(poses, key=lambda pose: pose.stamp_ns)
+    if not values:
+        raise InputError(f"{path} holds no poses: write a row '{_ROW}' for each")
+    rows = np.frombuffer(values).reshape(-1, 8)
+    return rows[rows[:, 0].argsort(kind="stable")]
+
+
+def transforms_of(poses: np.ndarray, world_frame: str, rig_frame: str) -> Iterator[Transform]:
+    for row in poses:
+        time_s, *pose = row.tolist()
+        yield Transform(round(time_s * NS_PER_S), world_frame, rig_frame, tuple(pose[:3]), tuple(pose[3:]))
 
 
 def save_poses(poses: Iterable[Transform], path: Path) -> None:
@@ -35,13 +45,13 @@ def save_poses(poses: Iterable[Transform], path: Path) -> None:
     path.write_text("".join(" ".join(f"{value:.6f}" for value in row) + "\n" for row in rows))
 
 
-def _row(words: list[str]) -> list[float]:
+def _row(words: list[str], where: str) -> list[float]:
     try:
         row = [float(word) for word in words]
     except ValueError:
         row = []
-    if len(row) != 8 or not all(map(math.isfinite, row)):
-        raise ValueError("is not 8 numbers: write 't x y z qx qy qz qw', with decimal points, and # before a comment")
+    if len(row) != 8 or not all(abs(value) < _LARGEST for value in row):
+        raise InputError(f"{where} is not 8 numbers: write '{_ROW}', with decimal points, and # before a comment")
     if abs(math.hypot(*row[4:]) - 1) > 0.05:
-        raise ValueError("does not end in a unit quaternion: write 't x y z qx qy qz qw'")
+        raise InputError(f"{where} does not end in a unit quaternion: write '{_ROW}'")
     return row

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import Rig
-from sep_tracking.core.transforms import Transform
-from sep_tracking.core.values import NS_PER_S, AudioChunk
+from sep_tracking.core.values import AudioChunk
 from sep_tracking.io.audio_file import AudioFile
 from sep_tracking.io.bags.files import is_bag
-from sep_tracking.io.bags.recording import BagRecording
-from sep_tracking.io.pose_file import load_poses
+from sep_tracking.io.pose_file import load_poses, transforms_of
 from sep_tracking.io.rig_file import UnusableCamera
-from sep_tracking.io.video_file import VideoFile
 from sep_tracking.pipeline.offline import Input, in_order
+
+if TYPE_CHECKING:  # OpenCV and rosbags are loaded only for a recording that needs them.
+    from sep_tracking.io.video_file import VideoFile
 
 _POSE_SLACK_S = 0.25  # As long as a transform buffer holds a pose.
 
@@ -31,6 +33,7 @@ class Recording(Protocol):
     rate_hz: int
     origin_ns: int
     duration_s: float
+    has_images: bool
     has_boxes: bool
     facts: dict[str, str]
 
@@ -56,7 +59,9 @@ class FileRecording:
         self.n_channels, self.rate_hz = self._audio.n_channels, self._audio.rate_hz
         self._video = _video(video, rig) if video else None
         self._media = [file for file in (self._audio, self._video) if file]
-        self._poses = _poses(poses, world_frame or "odom", rig, self._audio.duration_s) if poses else []
+        self._poses = _poses(poses, self._audio.duration_s) if poses else np.empty((0, 8))
+        self._frames = world_frame or "odom", rig.frame_id
+        self.has_images = video is not None
         self.duration_s = max(file.duration_s for file in self._media)
         self.facts = {"Poses": poses.name} if poses else {}
         if self._video:
@@ -65,7 +70,8 @@ class FileRecording:
             )
 
     def inputs(self) -> Iterator[Input]:
-        return in_order(self._poses, self._video.frames() if self._video else (), self._audio.chunks())
+        poses = transforms_of(self._poses, *self._frames)
+        return in_order(poses, self._video.frames() if self._video else (), self._audio.chunks())
 
     @property
     def read_s(self) -> float:
@@ -73,18 +79,26 @@ class FileRecording:
 
     @property
     def problems(self) -> list[str]:
-        return [f"{file.path} {file.damage}; the rest of it is left out" for file in self._media if file.damage]
+        doubt = (
+            f"{self.path} is Ogg, whose encoders may reorder {self.n_channels} channels as surround sound: "
+            "use WAV or FLAC, or run 'sep-tracking check' on it"
+        )
+        return [doubt] * self._audio.may_be_reordered + [problem for file in self._media for problem in file.problems]
 
 
 def audio_of(path: Path, rig: Rig) -> Iterator[AudioChunk]:
     """Of an audio file, or of a bag."""
     if not is_bag(path):
         return AudioFile(path).chunks()
+    from sep_tracking.io.bags.recording import BagRecording
+
     inputs = BagRecording(path, rig, {"image": "none", "detections": "none"}).inputs()
     return (item for item in inputs if isinstance(item, AudioChunk))
 
 
-def _video(path: Path, rig: Rig) -> VideoFile:
+def _video(path: Path, rig: Rig) -> "VideoFile":
+    from sep_tracking.io.video_file import VideoFile
+
     video, camera = VideoFile(path), rig.camera
     if isinstance(camera, UnusableCamera):
         raise InputError(camera.problem)
@@ -103,9 +117,9 @@ def _video(path: Path, rig: Rig) -> VideoFile:
     return video
 
 
-def _poses(path: Path, world_frame: str, rig: Rig, duration_s: float) -> list[Transform]:
-    poses = load_poses(path, world_frame, rig.frame_id)
-    first_s, last_s = poses[0].stamp_ns / NS_PER_S, poses[-1].stamp_ns / NS_PER_S
+def _poses(path: Path, duration_s: float) -> np.ndarray:
+    poses = load_poses(path)
+    first_s, last_s = poses[[0, -1], 0]
     if first_s > _POSE_SLACK_S or last_s < duration_s - _POSE_SLACK_S:
         raise InputError(
             f"the poses in {path} are from {first_s:.2f} to {last_s:.2f} s, but the audio is from 0 to "

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import cv2
 
+from sep_tracking.core.camera import check_image_size
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import NS_PER_S, VideoFrame
+from sep_tracking.io.audio_file import cut_off
 
 _USUAL_RATE_HZ = 25.0  # FFmpeg's own guess for a stream that states none.
 _SLACK_S = 0.5  # Many containers give only a rough length.
@@ -27,17 +29,21 @@ class VideoFile:
         self.path = Path(path)
         with self._open() as capture:
             rate_hz, n_frames = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+            width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        try:
+            check_image_size((round(width), round(height)))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
         self.rate_hz: float = rate_hz if rate_hz > 0 else _USUAL_RATE_HZ
         self._n_declared = max(n_frames, 0.0)
         self.duration_s: float = self._n_declared / self.rate_hz
         self.size_px = next(self.frames()).size_px  # An empty file is refused now, before anything is started for it.
 
     @property
-    def damage(self) -> str:
-        """Once `frames` has ended: how the file fell short of its header, or nothing."""
-        if self._n_read >= self._n_declared or self.read_s >= self.duration_s - _SLACK_S:
-            return ""
-        return f"is cut off or damaged after {self.read_s:.1f} of its {self.duration_s:.1f} s"
+    def problems(self) -> list[str]:
+        """Once `frames` has ended: what was wrong with the file, one sentence each."""
+        is_short = self._n_read < self._n_declared and self.read_s < self.duration_s - _SLACK_S
+        return [cut_off(self.path, self.read_s, self.duration_s)] * is_short
 
     def frames(self) -> Iterator[VideoFrame]:
         """With the file's own times, from 0. A file that is cut off or damaged ends where it stops making sense."""
@@ -66,7 +72,7 @@ class VideoFile:
         except OSError as error:
             raise InputError(f"cannot read the video {self.path} ({error.strerror}): check the path") from error
         with file:
-            with _quiet_opencv():  # By descriptor: FFmpeg takes some names for URLs or patterns, and *.txt for a film.
+            with quiet_opencv():  # By descriptor: FFmpeg takes some names for URLs or patterns, and *.txt for a film.
                 capture = cv2.VideoCapture(f"/dev/fd/{file.fileno()}", cv2.CAP_FFMPEG)
             try:
                 if not capture.isOpened():
@@ -77,7 +83,7 @@ class VideoFile:
 
 
 @contextmanager
-def _quiet_opencv() -> Iterator[None]:
+def quiet_opencv() -> Iterator[None]:
     log = getattr(cv2.utils, "logging", cv2)  # OpenCV 4.13 moved the two functions.
     level = log.getLogLevel()
     log.setLogLevel(0)

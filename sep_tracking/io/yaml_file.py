@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,37 @@ import yaml
 
 from sep_tracking.core.errors import InputError
 
+_MOST_MB, _MOST_LEVELS, _MOST_VALUES = 4, 32, 200_000
+
 
 class _Loader(yaml.SafeLoader):
+    def __init__(self, source: str | bytes) -> None:
+        super().__init__(source)
+        self._level = self._n_values = 0
+        self._extents: dict[yaml.Node, tuple[int, int]] = {}  # Each finished node's values and levels.
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """An alias counts as all that it stands for, since whatever walks the document meets it so."""
+        line, is_alias, n_before = self.line + 1, self.check_event(yaml.AliasEvent), self._n_values
+        self._check(line, 1)
+        self._level += 1
+        node: Any = super().compose_node(parent, index)
+        self._level -= 1
+        if not is_alias:
+            inner = [] if node.id == "scalar" else node.value if node.id == "sequence" else chain(*node.value)
+            self._extents[node] = self._n_values - n_before + 1, 1 + max([0, *(self._extents[n][1] for n in inner)])
+        elif node not in self._extents:
+            raise InputError(f"the alias on line {line} is inside its own anchor: write the values out")
+        self._n_values = n_before + self._extents[node][0]
+        self._check(line, self._extents[node][1])
+        return node
+
+    def _check(self, line: int, n_levels: int) -> None:
+        if self._level + n_levels > _MOST_LEVELS:
+            raise InputError(f"line {line} is nested over {_MOST_LEVELS} levels deep: check its brackets")
+        if self._n_values > _MOST_VALUES:
+            raise InputError(f"by line {line} it holds over {_MOST_VALUES} values, with its aliases written out")
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -52,21 +82,28 @@ def parse_yaml(source: str | bytes) -> Any:
         raise
     except yaml.MarkedYAMLError as error:
         where = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
-        raise InputError(
-            f"{where} is not valid YAML ({error.problem}): check its brackets, and indent with spaces"
-        ) from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not valid YAML ({error.problem}): {_cure(error)}") from error
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # The last two: as in `!!bool x`.
         raise InputError("it is not YAML text: give a YAML file, saved as UTF-8") from error
+
+
+def _cure(error: yaml.MarkedYAMLError) -> str:
+    if isinstance(error, yaml.constructor.ConstructorError):
+        return "write only names, numbers, text and lists, without tags"
+    return "check its brackets, and use plain spaces, to indent and after each colon"
 
 
 @contextmanager
 def yaml_document(path: Path, kind: str) -> Iterator[Any]:
     """The file's content. An InputError raised while it is being interpreted gets the file's name."""
     try:
-        source = path.read_bytes()
+        with path.open("rb") as file:
+            source = file.read(_MOST_MB * 10**6 + 1)
     except OSError as error:
         raise InputError(f"cannot read the {kind} {path} ({error.strerror}): check the path") from error
     try:
+        if len(source) > _MOST_MB * 10**6:
+            raise InputError(f"it is over {_MOST_MB} MB, and so no {kind}: check the path")
         yield parse_yaml(source)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

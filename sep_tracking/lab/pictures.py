@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from sep_tracking.core.values import NS_PER_S, VideoFrame
+from sep_tracking.io.video_writer import VideoWriter
 from sep_tracking.lab.backdrop import Backdrop
 from sep_tracking.lab.description import Scene
 from sep_tracking.lab.figures import PARTS, Figure, figures_of
@@ -42,12 +43,10 @@ def frames_of(scene: Scene) -> Iterator[VideoFrame]:
 
 def save_video(scene: Scene, path: Path) -> None:
     size_px = View(scene, np.zeros(1)).lens.size_px
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), scene.film.rate_hz, size_px)
-    if not writer.isOpened():
-        raise OSError(f"OpenCV cannot write {path}")
+    writer = VideoWriter(path, scene.film.rate_hz, size_px)
     for frame in frames_of(scene):
         writer.write(frame.image)
-    writer.release()
+    writer.finish()
 
 
 class _Actor:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import scipy.signal
-import soundfile
 
 from sep_tracking.core.geometry import angles_from_direction, direction_from_angles
 from sep_tracking.core.transforms import moved
 from sep_tracking.core.values import RATE_HZ
+from sep_tracking.io.audio_writer import write_audio
 from sep_tracking.io.pose_file import save_poses
 from sep_tracking.io.rig_file import save_rig
 from sep_tracking.lab.description import Scene, Source
@@ -47,12 +47,13 @@ class Recording:
         """
         scene, truth = self.scene, folder / "truth"
         truth.mkdir(parents=True, exist_ok=True)
-        soundfile.write(folder / ("audio.flac" if self.audio.shape[1] <= 8 else "audio.wav"), self.audio, RATE_HZ)
+        n_mics = self.audio.shape[1]
+        write_audio(folder / ("audio.flac" if n_mics <= 8 else "audio.wav"), [self.audio], RATE_HZ, n_mics)
         save_rig(scene.rig, folder / "rig.yaml")
         _save_tracks(scene, truth / "tracks.csv")
         for person, direct in enumerate(self.direct, 1):
             if direct.any():
-                soundfile.write(truth / f"speaker_{person}.flac", direct[:, 0], RATE_HZ)
+                write_audio(truth / f"speaker_{person}.flac", [direct[:, 0]], RATE_HZ, 1)
         if scene.is_filmed:
             save_video(scene, folder / "video.mp4")
             save_boxes(scene, truth / "boxes.txt")

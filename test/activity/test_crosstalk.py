@@ -92,7 +92,7 @@ def test_a_label_file_may_be_sparse_and_a_wrong_row_is_named(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"\xef\xbb\xbftime,channel,label\r\n0.03, 1, crosstalk\r\n1e-2,1,speaker\r\n")
     assert read_meeting(tmp_path / "a.wav").labels.T.tolist() == [[0] * 5, [0, SPEAKER, SPEAKER, CROSSTALK, CROSSTALK]]
     (tmp_path / "a.csv").write_text("time,channel,label\n0,2,speaker\n")
-    with pytest.raises(InputError, match=r"line 2: .* from 0 to 1"):
+    with pytest.raises(InputError, match=r"line 2 is .* from 0 to 1"):
         read_meeting(tmp_path / "a.wav")
 
 

@@ -75,9 +75,9 @@ def test_sound_poses_and_truth_follow_a_moving_rig(tmp_path):
     recording.save(tmp_path)
     truth = np.genfromtxt(tmp_path / "truth/tracks.csv", delimiter=",", names=True)
     assert truth[["azimuth_deg", "x", "visible"]][truth["time"] == 2.2].tolist() == [(0, 0.5, 1), (-90, 2.5, 0)]
-    last = load_poses(tmp_path / "poses.txt", "odom", "rig")[-1]
+    last = load_poses(tmp_path / "poses.txt")[-1]
     np.testing.assert_allclose(
-        pose_matrix(last.translation_m, last.rotation)[:2], [[0, -1, 0, 0.5], [1, 0, 0, 0]], atol=1e-5
+        pose_matrix(tuple(last[1:4]), tuple(last[4:]))[:2], [[0, -1, 0, 0.5], [1, 0, 0, 0]], atol=1e-5
     )
     boxes = np.loadtxt(tmp_path / "truth/boxes.txt", delimiter=",")
     assert (

@@ -1,5 +1,6 @@
 """A bag's topics and messages, whatever its storage. It is read in full, or refused."""
 
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
+from rosbags.rosbag2.reader import zstd  # From whichever library has it on this Python.
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from sep_tracking.core.errors import InputError
-from sep_tracking.io.bags.files import readable, storage_files, zstd
+from sep_tracking.io.bags.files import STORAGE, storage_files
 from sep_tracking.io.bags.types import known_types, long_name, short_name
 from sep_tracking.messages.common import Message
 
@@ -52,7 +54,7 @@ class Bag:
         spans_ns = []
         for index, file in enumerate(self.files):
             with _reading(file):
-                self._stand_ins[file] = readable(file, Path(self._scratch.name, str(index)))
+                self._stand_ins[file] = _readable(file, Path(self._scratch.name, str(index)))
             with self._open(file) as reader:
                 for connection in reader.connections:
                     self.counts += Counter({_topic(connection): connection.msgcount})
@@ -97,6 +99,29 @@ class Bag:
         stand_in = self._stand_ins[file]
         with _reading(file, stand_in), (rosbag1 if stand_in.suffix == ".bag" else rosbag2).Reader(stand_in) as reader:
             yield reader
+
+
+def _readable(file: Path, stand_in: Path) -> Path:
+    """The file as `rosbags` can open it, at stand_in with the right suffix: unpacked, or else linked to.
+
+    SQLite would take a ?, # or % in the file's own name for part of an address.
+    """
+    match = STORAGE.fullmatch(file.name)
+    if not match:
+        raise InputError(f"{file} is of an unknown kind: give a rosbag2 folder, or a .mcap, .db3 or .bag file")
+    journal = file.with_name(f"{file.name}-wal")
+    if journal.is_file() and journal.stat().st_size:
+        raise InputError(
+            f"{file} was not closed, and some messages are only in {journal.name}: "
+            f"stop the recorder, and run sqlite3 {file.name} 'PRAGMA wal_checkpoint' in its folder"
+        )
+    stand_in = stand_in.with_suffix(match["kind"])
+    if file.suffix == ".zstd":
+        with zstd.open(file) as packed, stand_in.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+    else:
+        stand_in.symlink_to(file.resolve())
+    return stand_in
 
 
 def _topic(connection: Any) -> Topic:

@@ -1,21 +1,18 @@
 """Finds a bag's storage files. Their own indexes are believed; metadata.yaml only tells what should be there."""
 
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
-
-from rosbags.rosbag2.reader import zstd as zstd  # From whichever library has it on this Python.
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.io.yaml_file import yaml_document
 
 METADATA = "metadata.yaml"
-_STORAGE = re.compile(r"(?P<name>.*?)(_(?P<part>\d+))?(?P<kind>\.bag|\.mcap|\.db3)(\.zstd|\.active)?", re.DOTALL)
+STORAGE = re.compile(r"(?P<name>.*?)(_(?P<part>\d+))?(?P<kind>\.bag|\.mcap|\.db3)(\.zstd|\.active)?", re.DOTALL)
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.name == METADATA or bool(_STORAGE.fullmatch(path.name))
+    return path.is_dir() or path.name == METADATA or bool(STORAGE.fullmatch(path.name))
 
 
 def storage_files(path: Path) -> tuple[list[Path], Counter[str]]:
@@ -27,35 +24,12 @@ def storage_files(path: Path) -> tuple[list[Path], Counter[str]]:
         return [path], Counter()
     if (folder / METADATA).exists():
         return _declared(folder / METADATA)
-    parts = [match for file in folder.iterdir() if (match := _STORAGE.fullmatch(file.name))]  # A killed recorder's.
+    parts = [match for file in folder.iterdir() if (match := STORAGE.fullmatch(file.name))]  # A killed recorder's.
     if not parts:
         raise InputError(f"the folder {path} holds no bag: give a rosbag2 folder, or a .mcap, .db3 or .bag file")
     if len({(part["name"], part["kind"]) for part in parts}) > 1 or len({part["part"] for part in parts}) < len(parts):
         raise InputError(f"the folder {path} holds several bags: give one, such as {min(part[0] for part in parts)}")
     return [folder / part[0] for part in sorted(parts, key=lambda part: int(part["part"] or 0))], Counter()
-
-
-def readable(file: Path, stand_in: Path) -> Path:
-    """The file as `rosbags` can open it, at stand_in with the right suffix: unpacked, or else linked to.
-
-    SQLite would take a ?, # or % in the file's own name for part of an address.
-    """
-    match = _STORAGE.fullmatch(file.name)
-    if not match:
-        raise InputError(f"{file} is of an unknown kind: give a rosbag2 folder, or a .mcap, .db3 or .bag file")
-    journal = file.with_name(f"{file.name}-wal")
-    if journal.is_file() and journal.stat().st_size:
-        raise InputError(
-            f"{file} was not closed, and some messages are only in {journal.name}: "
-            f"stop the recorder, and run sqlite3 {file.name} 'PRAGMA wal_checkpoint' in its folder"
-        )
-    stand_in = stand_in.with_suffix(match["kind"])
-    if file.suffix == ".zstd":
-        with zstd.open(file) as packed, stand_in.open("wb") as plain:
-            shutil.copyfileobj(packed, plain)
-    else:
-        stand_in.symlink_to(file.resolve())
-    return stand_in
 
 
 def _declared(metadata: Path) -> tuple[list[Path], Counter[str]]:

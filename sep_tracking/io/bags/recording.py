@@ -40,7 +40,7 @@ class BagRecording:
         self.files = [*self._bag.files, self._bag.files[0].with_name(METADATA)]
         self.n_channels, self.rate_hz, self.origin_ns = first.samples.shape[1], first.rate_hz, first.stamp_ns
         self.duration_s = (self._bag.end_ns - time_ns + first.end_ns - first.stamp_ns) / NS_PER_S
-        self.has_boxes = topics.detections is not None
+        self.has_images, self.has_boxes = topics.image is not None, topics.detections is not None
         self.facts = {"Topics": ", ".join(topics.remappings())}
         self.read_s = 0.0
         self._fixed, self._notes = fixed_inputs(self._bag, topics)

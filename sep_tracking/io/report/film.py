@@ -1,9 +1,5 @@
 """The annotated video: small and slow, since encoding a picture costs more than finding the people in it."""
 
-import errno
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -12,6 +8,7 @@ import numpy as np
 from sep_tracking.core.camera import Lens
 from sep_tracking.core.transforms import Transform
 from sep_tracking.core.values import NS_PER_S, BoxScan, SpeakerSet, VideoFrame
+from sep_tracking.io.video_writer import VideoWriter
 from sep_tracking.pipeline.annotation import Annotation
 from sep_tracking.pipeline.placement import Placement
 
@@ -23,14 +20,14 @@ _PATIENCE_S = 4.0  # The offline loop reads this far ahead of its results, at mo
 
 class Film:
     """Takes a run's inputs and results as they pass. The file is in step with the recording, and exists only if there
-    was an image. VP8 is the one codec that both browsers and every OpenCV have, and that is quick enough.
+    was an image.
     """
 
     def __init__(self, path: Path, placement: Placement, duration_s: float) -> None:
         self._path, self._placement = path, placement
         self._annotation = Annotation(placement, _PATIENCE_S, _WIDTH_PX)
         self._period_ns = NS_PER_S // (_RATE_HZ if duration_s <= _LONG_S else _LONG_RATE_HZ)
-        self._writer: cv2.VideoWriter | None = None
+        self._writer: VideoWriter | None = None
         self._last_slot, self._n_written = -1, 0
 
     def on_input(self, item: object) -> None:
@@ -51,7 +48,7 @@ class Film:
     def finish(self) -> None:
         self._write(self._annotation.flush())
         if self._writer:
-            self._writer.release()
+            self._writer.finish()
 
     def _slot(self, frame: VideoFrame) -> int:
         return (frame.stamp_ns + 1_000_000) // self._period_ns  # A stamp may have been rounded down.
@@ -61,31 +58,9 @@ class Film:
             if self._writer is None:
                 width, height = (length + length % 2 for length in frame.size_px)  # VP8 halves the colours' size.
                 self._shown = np.zeros((height, width, 3), np.uint8)
-                self._writer = _open(self._path, NS_PER_S / self._period_ns, (width, height))
+                self._writer = VideoWriter(self._path, NS_PER_S / self._period_ns, (width, height))
             for _ in range(self._slot(frame) - self._n_written):  # While the camera gave nothing.
                 self._writer.write(self._shown)
             self._shown = np.asarray(cv2.resize(frame.image, self._shown.shape[1::-1]))
             self._writer.write(self._shown)
             self._n_written = self._slot(frame) + 1
-
-
-def _open(path: Path, rate_hz: float, size_px: tuple[int, int]) -> cv2.VideoWriter:
-    with _without_stderr():  # OpenCV prints that WebM has no place for the codec's tag, and then does the right thing.
-        writer = cv2.VideoWriter(
-            str(path.absolute()), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"VP80"), rate_hz, size_px
-        )
-    if not writer.isOpened():
-        raise OSError(errno.EIO, "OpenCV could not start a WebM video")
-    return writer
-
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from sep_tracking.core.values import RATE_HZ
-from sep_tracking.io.audio_file import saving_audio
+from sep_tracking.io.audio_writer import write_audio
 from sep_tracking.io.report.activity import Voice
 
 _BLOCK_SAMPLES = RATE_HZ // 4
@@ -37,8 +37,7 @@ def player(voice: Voice, compact: bool) -> Iterator[str]:
         # The level of the loud syllables, which neither one knock nor hours of faint residue can set.
         level = np.percentile(peaks[peaks >= _SILENT * peaks.max()], 95)
         stretches = _stretches(peaks > _SILENT * level)
-        with saving_audio():
-            _encode(source, stretches, _LISTENING_LEVEL / level, packed)
+        write_audio(packed, _kept(source, stretches, _LISTENING_LEVEL / level), RATE_HZ, 1)
     lengths = stretches[:, 1] - stretches[:, 0]
     cuts = np.column_stack([np.cumsum(lengths) - lengths, stretches[:, 0]]) * _BLOCK_SAMPLES / RATE_HZ
     cuts[:, 1] += voice.start_s
@@ -76,9 +75,8 @@ def _stretches(sounding: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _encode(source: soundfile.SoundFile, stretches: np.ndarray, gain: float, packed: Path) -> None:
-    with soundfile.SoundFile(os.fsencode(packed), "w", RATE_HZ, 1, format=packed.suffix[1:]) as target:
-        for first, end in stretches * _BLOCK_SAMPLES:
-            source.seek(first)
-            for samples in source.blocks(_BLOCK_SAMPLES * _BLOCKS_PER_READ, frames=min(end, source.frames) - first):
-                target.write(np.clip(samples * gain, -0.99, 0.99))
+def _kept(source: soundfile.SoundFile, stretches: np.ndarray, gain: float) -> Iterator[np.ndarray]:
+    for first, end in stretches * _BLOCK_SAMPLES:
+        source.seek(first)
+        for samples in source.blocks(_BLOCK_SAMPLES * _BLOCKS_PER_READ, frames=min(end, source.frames) - first):
+            yield np.clip(samples * gain, -0.99, 0.99)

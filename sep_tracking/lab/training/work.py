@@ -1,5 +1,7 @@
 """A training's folder of work in progress, from which a second run goes on."""
 
+import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 import torch
 
 from sep_tracking.core.errors import InputError
+from sep_tracking.io.output_file import staged_file
 
 Arrays = dict[str, Any]
 
@@ -15,26 +18,27 @@ Arrays = dict[str, Any]
 def claim(work: Path, options: str) -> None:
     """Refuse a folder whose work was begun with other options."""
     recipe = work / "options.txt"
-    if recipe.exists() and recipe.read_text() != options:
-        raise InputError(f"{work} holds work begun with {recipe.read_text()}: give those again, or another --out")
-    work.mkdir(parents=True, exist_ok=True)
-    recipe.write_text(options)
+    if recipe.exists() and (begun := os.fsdecode(recipe.read_bytes())) != options:
+        raise InputError(f"{work} holds work begun with {begun}: give those again, or another --out")
+    with staged_file(recipe) as path:
+        path.write_bytes(os.fsencode(options))
 
 
 def kept(folder: Path, seed: int, make: Callable[[int], Arrays]) -> Arrays:
     path = folder / f"{seed:05}.npz"
     if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with path.with_suffix(".part").open("wb") as file:
-            np.savez(file, **make(seed))
-        path.with_suffix(".part").replace(path)
+        made = make(seed)
+        with staged_file(path) as draft:
+            np.savez(draft, **made)
     with np.load(path) as arrays:
         return dict(arrays)
 
 
 def suspend(checkpoint: Path, *parts: Any) -> None:
-    torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".part"))
-    checkpoint.with_suffix(".part").replace(checkpoint)
+    packed = io.BytesIO()  # PyTorch's own writer does not say that the disk is full.
+    torch.save([part.state_dict() for part in parts], packed)
+    with staged_file(checkpoint) as path:
+        path.write_bytes(packed.getvalue())
 
 
 def resume(checkpoint: Path, *parts: Any) -> None:

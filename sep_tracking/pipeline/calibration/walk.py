@@ -17,6 +17,7 @@ from sep_tracking.pipeline.tdoa import TdoaStage
 from sep_tracking.tracking.cbmember.tracks import HEIGHT, WIDTH, X
 
 LEAST_SCANS = 60  # Two seconds.
+LONGEST_S = 180  # All scans are held, and more would add nothing.
 _NEAR_S = 0.15
 _DOMINANT = 3.0  # A box with this many times the area of all others is the one person.
 
@@ -43,6 +44,8 @@ def follow_walk(inputs: Iterable[object], rig: Rig, settings: PipelineSettings) 
     seen: list[BoxScan] = []
     heard: list[tuple[BearingScan, PairDelays]] = []
     for item in inputs:
+        if getattr(item, "stamp_ns", 0) > LONGEST_S * NS_PER_S:
+            break
         if isinstance(item, VideoFrame | BoxScan):
             seen += detector.on_frame(item) if isinstance(item, VideoFrame) else [item]
         elif isinstance(item, AudioChunk):
