@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sep_tracking.core.camera import check_image_size
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import VideoFrame
 from sep_tracking.io.bags.bag import Bag, Record, Topic
@@ -25,6 +24,4 @@ def decoding(bag: Bag, topic: Topic) -> Iterator[None]:
 
 
 def decode_frame(record: Record) -> VideoFrame:
-    frame = (decode_compressed_image if record.topic.kind == COMPRESSED_IMAGE else decode_image)(record.message)
-    check_image_size(frame.size_px)
-    return frame
+    return (decode_compressed_image if record.topic.kind == COMPRESSED_IMAGE else decode_image)(record.message)
