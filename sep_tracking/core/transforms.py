@@ -9,6 +9,7 @@ import numpy as np
 
 from sep_tracking.core.values import NS_PER_S
 
+FURTHEST_M = 1e8  # From any frame's origin; the Earth's centre is 6.4e6 m away.
 KEPT_NS = 10 * NS_PER_S
 _HELD_NS = NS_PER_S // 4  # A link that is late by no more than this keeps its last pose.
 _LONGEST_GAP_NS = 2 * NS_PER_S
@@ -42,6 +43,19 @@ def pose_matrix(translation_m: Sequence[float] | np.ndarray, rotation: Sequence[
     )
 
 
+def quaternion_of(pose: np.ndarray) -> np.ndarray:
+    """x, y, z, w of a pose or a rotation matrix. SciPy's Rotation is slow here too, and slow to import."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = pose[:3, :3].tolist()
+    multiples = (  # Four times the quaternion, times each of its components; the largest rounds least.
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    best = multiples[max(range(4), key=lambda index: multiples[index][index])]
+    return np.array(best) / math.hypot(*best)
+
+
 def inverse(pose: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.inv(pose))
 
@@ -57,6 +71,10 @@ class _Link:
     is_static: bool
     stamps_ns: list[int] = field(default_factory=list)
     samples: list[Transform] = field(default_factory=list)
+
+    @property
+    def worth(self) -> tuple[bool, int]:
+        return self.is_static, self.stamps_ns[-1]
 
     def pose(self, stamp_ns: int) -> np.ndarray | None:
         later = bisect.bisect_left(self.stamps_ns, stamp_ns)
@@ -80,14 +98,14 @@ class TransformBuffer:
         self._links: dict[str, _Link] = {}
 
     def add(self, transform: Transform) -> bool:
-        """Whether it was taken: one that is not finite, has no rotation or is its own parent is not."""
-        length = math.hypot(*transform.rotation)
+        """Whether it was taken: one that is not finite, has no rotation or lacks two frames is not."""
+        is_pose = 0.5 < math.hypot(*transform.rotation) < 2 and math.hypot(*transform.translation_m) < FURTHEST_M
         parent, child = transform.parent.lstrip("/"), transform.child.lstrip("/")  # ROS 1 allowed the slash.
-        if not (0.5 < length < 2 and math.hypot(*transform.translation_m) < 1e9) or parent == child:
+        if not (is_pose and parent and child) or parent == child:
             return False
         link = self._links.get(child)
-        if link is None and len(self._links) >= _MOST_FRAMES:
-            return False
+        if link is None and len(self._links) >= _MOST_FRAMES:  # Detectors name a frame after each face or tag.
+            del self._links[min(self._links, key=lambda name: self._links[name].worth)]
         went_back = link is not None and transform.stamp_ns < link.stamps_ns[-1] - NS_PER_S
         if link is None or went_back or transform.is_static or link.is_static or link.parent != parent:
             link = self._links[child] = _Link(parent, transform.is_static)
