@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sep_tracking.core.errors import InputError
+from sep_tracking.core.rig import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ, Rig
 from sep_tracking.core.values import RATE_HZ, AudioChunk, SpeakerAudio
-from sep_tracking.messages.common import Make, Message, decode_stamp, encode_bytes, encode_header
+from sep_tracking.messages.common import Make, Message, check_range, decode_stamp, encode_bytes, encode_header
 
 # Name: bytes per sample, NumPy type, value of silence, full scale. S24LE is widened to 32 bits first.
 _SAMPLE_FORMATS = {
@@ -33,6 +34,7 @@ _PORTAUDIO_FORMATS = {
     32: ("uint8_data", "U8"),
 }
 _PORTAUDIO_OF_TYPE = {"f": 1, "h": 8}
+_LARGEST_SAMPLE = 2.0**34  # Beyond what mic_array makes of unscaled 32-bit integers.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class AudioFormat:
     n_channels: int
     rate_hz: int = RATE_HZ
     sample_format: str = "F32LE"
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.n_channels <= MAX_CHANNELS and MIN_RATE_HZ <= self.rate_hz <= MAX_RATE_HZ):
+            raise InputError(
+                f"the audio has {self.n_channels} channels at {self.rate_hz} Hz: fill in its channels, at most "
+                f"{MAX_CHANNELS}, and its rate, {MIN_RATE_HZ} to {MAX_RATE_HZ}"
+            )
 
 
 def encode_audio_info(audio_format: AudioFormat, make: Make) -> Message:
@@ -63,10 +72,6 @@ def decode_audio_info(message: Message) -> AudioFormat:
         )
     if message.sample_format not in _SAMPLE_FORMATS:
         raise InputError(f"the sample format is '{message.sample_format}': send one of {', '.join(_SAMPLE_FORMATS)}")
-    if not message.channels or not message.sample_rate:
-        raise InputError(
-            f"the audio has {message.channels} channels at {message.sample_rate} Hz: fill in channels and sample_rate"
-        )
     return AudioFormat(int(message.channels), int(message.sample_rate), message.sample_format)
 
 
@@ -90,8 +95,20 @@ def decode_pcm(pcm: Message, audio_format: AudioFormat, stamp_ns: int) -> AudioC
         )
     if width == 3:
         data = np.pad(data.reshape(-1, 3), ((0, 0), (1, 0)))
-    samples = (data.view(dtype).astype(np.float32) - silence) / np.float32(full_scale)
+    with np.errstate(over="ignore", invalid="ignore"):  # mic_array silences what is no number.
+        samples = (data.view(dtype).astype(np.float32) - silence) / np.float32(full_scale)
     return AudioChunk(stamp_ns, samples.reshape(-1, audio_format.n_channels), audio_format.rate_hz)
+
+
+def check_microphones(chunk: AudioChunk, rig: Rig) -> AudioChunk:
+    """Refuse what mic_array cannot have sent for this rig."""
+    if (chunk.samples.shape[1], chunk.rate_hz) != (len(rig.channels), RATE_HZ):
+        raise InputError(
+            f"the audio has {chunk.samples.shape[1]} channels at {chunk.rate_hz} Hz, not the rig's {len(rig.channels)} "
+            f"at {RATE_HZ} Hz: send it through mic_array, and give every node the same rig"
+        )
+    check_range("the audio", chunk.samples, -_LARGEST_SAMPLE, _LARGEST_SAMPLE)
+    return chunk
 
 
 def encode_audio_stamped(chunk: AudioChunk, frame_id: str, make: Make) -> Message:
@@ -114,8 +131,6 @@ def decode_audio_stamped(message: Message) -> AudioChunk:
     if info.format not in _PORTAUDIO_FORMATS:
         known = ", ".join(f"{constant} ({field})" for constant, (field, _) in _PORTAUDIO_FORMATS.items())
         raise InputError(f"the audio's format is {info.format}: send one of {known}")
-    if info.channels < 1 or info.rate < 1:
-        raise InputError(f"the audio has {info.channels} channels at {info.rate} Hz: fill in channels and rate")
     field, sample_format = _PORTAUDIO_FORMATS[info.format]
     audio_format = AudioFormat(int(info.channels), int(info.rate), sample_format)
     return decode_pcm(getattr(message.audio.audio_data, field), audio_format, decode_stamp(message))
@@ -135,6 +150,12 @@ def speaker_frame(speaker_id: int) -> str:
     return f"speaker_{speaker_id}"
 
 
+def decode_speaker_id(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 10):  # It must fit a marker's id and a topic's name.
+        raise InputError(f"a speaker has the id '{text[:20]}': give a number, and a voice the frame_id speaker_<id>")
+    return int(text)
+
+
 def encode_speaker_audio(audio: SpeakerAudio, make: Make) -> Message:
     """As mono 16 kHz S16LE."""
     return _stamped(as_pcm16(audio.samples), audio.stamp_ns, speaker_frame(audio.id), make)
@@ -142,12 +163,11 @@ def encode_speaker_audio(audio: SpeakerAudio, make: Make) -> Message:
 
 def decode_speaker_audio(message: Message) -> SpeakerAudio:
     """From AudioDataStamped or AudioStamped."""
-    number = message.header.frame_id.removeprefix("speaker_")
-    if not number.isdecimal():
-        raise InputError(f"a voice has the frame_id '{message.header.frame_id}': give it speaker_<id>")
+    speaker_id = decode_speaker_id(message.header.frame_id.removeprefix("speaker_"))
     is_described = hasattr(message.audio, "info")
     chunk = decode_audio_stamped(message) if is_described else decode_audio(message, AudioFormat(1, RATE_HZ, "S16LE"))
-    return SpeakerAudio(int(number), chunk.stamp_ns, chunk.samples[:, 0])
+    check_range("a voice", chunk.samples, -1, 1)
+    return SpeakerAudio(speaker_id, chunk.stamp_ns, chunk.samples[:, 0])
 
 
 def _stamped(samples: np.ndarray, stamp_ns: int, frame_id: str, make: Make) -> Message:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import NS_PER_S
 
 Message = Any
@@ -14,6 +15,8 @@ Message = Any
 # The caller supplies it, so that no codec depends on one ROS library.
 Make = Callable[..., Message]
 
+_LAST_STAMP_NS = (2**31 - 3600) * NS_PER_S  # A header ends in 2038, and results are stamped a little after their input.
+
 
 def encode_header(stamp_ns: int, frame_id: str, make: Make) -> Message:
     sec, nanosec = divmod(int(stamp_ns), NS_PER_S)
@@ -21,7 +24,17 @@ def encode_header(stamp_ns: int, frame_id: str, make: Make) -> Message:
 
 
 def decode_stamp(message: Message) -> int:
-    return int(message.header.stamp.sec) * NS_PER_S + int(message.header.stamp.nanosec)
+    stamp_ns = int(message.header.stamp.sec) * NS_PER_S + int(message.header.stamp.nanosec)
+    if not 0 <= stamp_ns <= _LAST_STAMP_NS:
+        raise InputError(f"its stamp, {stamp_ns / NS_PER_S:.0f} s, is no time that ROS has: check the sender's clock")
+    return stamp_ns
+
+
+def check_range(what: str, values: Any, low: float, high: float) -> None:
+    """Finite is not enough: 1e300 becomes infinity in the first product."""
+    values = np.asarray(values)
+    if values.size and not (low <= values.min() and values.max() <= high):
+        raise InputError(f"{what} holds NaN or infinity, or lies outside {low:g} to {high:g}: check its sender")
 
 
 def encode_bytes(values: np.ndarray) -> "array.array[int]":

@@ -5,10 +5,12 @@ no consumer takes them for the best: `blob` marks the kind, `image_size` has the
 and y, and `look` has the look as its covariance.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
 
+from sep_tracking.core.camera import MAX_SIDE_PX
 from sep_tracking.core.values import LOOK_SIZE, Box, BoxScan
 from sep_tracking.messages.common import Make, Message, decode_stamp, encode_header, encode_point
 
@@ -31,7 +33,7 @@ def encode_boxes(scan: BoxScan, make: Make) -> Message:
 
 
 def decode_boxes(message: Message) -> BoxScan:
-    """Other classes than people and faces are dropped, and so are boxes that are empty or not finite."""
+    """Other classes than people and faces are dropped, and so are boxes that are empty, or in no image."""
     boxes = [box for box in map(_box, message.detections) if box is not None]
     if len(boxes) > MAX_BOXES:
         boxes = sorted(boxes, key=lambda box: -box.score)[:MAX_BOXES]
@@ -67,12 +69,12 @@ def _box(detection: Message) -> Box | None:
     x, y = detection.bbox.center.position.x, detection.bbox.center.position.y
     width, height = detection.bbox.size_x, detection.bbox.size_y
     edges_px = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    if kind is None or not np.isfinite([*edges_px, score]).all() or min(width, height) <= 0:
+    is_near = all(abs(edge_px) <= 2 * MAX_SIDE_PX for edge_px in edges_px)
+    if kind is None or not is_near or not math.isfinite(score) or min(width, height) <= 0:
         return None
     extras = _extras(detection)
-    look = np.array(extras["look"].covariance, np.float32) if "look" in extras else None
-    if look is not None and not (look.shape == (LOOK_SIZE,) and np.isfinite(look).all()):
-        look = None
+    shares = np.asarray(extras["look"].covariance if "look" in extras else ())
+    look = shares.astype(np.float32) if shares.shape == (LOOK_SIZE,) and np.abs(shares).max() <= 1.001 else None
     # A score of 0 is the field's default: the detector gives none.
     return Box(edges_px, min(score, 1.0) if score > 0 else 1.0, "blob" if "blob" in extras else kind, look)
 
@@ -81,7 +83,7 @@ def _size_px(detection: Message) -> tuple[int, int] | None:
     if (size := _extras(detection).get("image_size")) is None:
         return None
     width, height = size.pose.position.x, size.pose.position.y
-    return (int(width), int(height)) if 1 <= width < np.inf and 1 <= height < np.inf else None
+    return (int(width), int(height)) if 1 <= width <= MAX_SIDE_PX and 1 <= height <= MAX_SIDE_PX else None
 
 
 def _extras(detection: Message) -> dict[str, Message]:

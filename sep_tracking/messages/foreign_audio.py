@@ -30,6 +30,4 @@ def decode_audio_buffer(message: Message) -> AudioChunk:
 
 
 def _chunk(message: Message, n_channels: int, rate_hz: int, sample_format: str) -> AudioChunk:
-    if not n_channels or not rate_hz:
-        raise InputError(f"the audio has {n_channels} channels at {rate_hz} Hz: check the driver that sent it")
     return decode_pcm(message.data, AudioFormat(int(n_channels), int(rate_hz), sample_format), decode_stamp(message))

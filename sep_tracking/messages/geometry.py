@@ -6,7 +6,7 @@ import numpy as np
 
 from sep_tracking.core.camera import Lens
 from sep_tracking.core.transforms import Transform
-from sep_tracking.messages.common import Make, Message, decode_stamp, encode_header, encode_vector
+from sep_tracking.messages.common import Make, Message, check_range, decode_stamp, encode_header, encode_vector
 
 
 def encode_quaternion(rotation: Iterable[float], make: Make) -> Message:
@@ -57,4 +57,9 @@ def decode_lens(message: Message) -> Lens:
     matrix[:2, 2] -= message.roi.x_offset, message.roi.y_offset
     size_px = message.roi.width or message.width, message.roi.height or message.height
     lens = Lens(size_px, matrix, message.distortion_model or "plumb_bob", distortion, message.header.frame_id)
-    return lens.resized((size_px[0] // (message.binning_x or 1), size_px[1] // (message.binning_y or 1)))
+    check_range("the focal length, in image widths,", matrix.diagonal()[:2] / size_px[0], 0.05, 100)
+    check_range("the camera's matrix", matrix, -1e6, 1e6)
+    check_range("the distortion", distortion, -1e6, 1e6)
+    binning = message.binning_x or 1, message.binning_y or 1
+    check_range("the binning", binning, 1, min(size_px))
+    return lens.resized((size_px[0] // binning[0], size_px[1] // binning[1]))

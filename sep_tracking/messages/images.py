@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from sep_tracking.core.camera import check_image_size
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import VideoFrame
 from sep_tracking.messages.common import Make, Message, decode_stamp, encode_bytes, encode_header
@@ -37,6 +38,7 @@ def decode_image(message: Message) -> VideoFrame:
         raise InputError(f"images are encoded as '{message.encoding}': publish rgb8, bgr8, mono8, yuv422 or Bayer")
     n_channels, n_bytes, conversion = _ENCODINGS[message.encoding.lower()]
     height, width, step = int(message.height), int(message.width), int(message.step)
+    check_image_size((width, height))
     data, row_bytes = np.frombuffer(message.data, np.uint8), width * n_channels * n_bytes
     is_half_pair = n_channels == 2 and width % 2
     if not height or not width or is_half_pair or step < row_bytes or len(data) < height * step:
@@ -59,6 +61,7 @@ def decode_compressed_image(message: Message) -> VideoFrame:
         image = None
     if image is None:
         raise InputError(f"a compressed image ('{message.format}') cannot be decoded: publish JPEG or PNG")
+    check_image_size((image.shape[1], image.shape[0]))
     return VideoFrame(decode_stamp(message), image)
 
 

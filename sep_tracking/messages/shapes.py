@@ -1,7 +1,8 @@
 """The geometry that shows a position's uncertainty."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+
+from sep_tracking.core.transforms import quaternion_of
 
 _SIGMAS = 2.0
 _SMALLEST_M = 0.01  # RViz refuses a scale of zero.
@@ -18,7 +19,7 @@ def ellipsoid(covariance_m2: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (3,) diameters in metres and the (4,) x, y, z, w orientation of the two-sigma ellipsoid."""
     variances, axes = np.linalg.eigh(covariance_m2)
     diameters_m = np.maximum(2 * _SIGMAS * np.sqrt(np.maximum(variances, 0.0)), _SMALLEST_M)
-    return diameters_m, Rotation.from_matrix(axes * np.sign(np.linalg.det(axes))).as_quat()
+    return diameters_m, quaternion_of(axes * np.sign(np.linalg.det(axes)))
 
 
 def cone_rim(position_m: np.ndarray, covariance_m2: np.ndarray) -> np.ndarray:

@@ -1,14 +1,17 @@
 """Tracks as vision_msgs detections. What that type has no field for travels as further hypotheses."""
 
+import math
+
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from sep_tracking.core.errors import InputError
-from sep_tracking.core.transforms import Transform, pose_matrix
+from sep_tracking.core.transforms import FURTHEST_M, Transform, pose_matrix, quaternion_of
 from sep_tracking.core.values import Speaker, SpeakerSet
+from sep_tracking.messages.audio import decode_speaker_id, speaker_frame
 from sep_tracking.messages.common import (
     Make,
     Message,
+    check_range,
     decode_point,
     decode_stamp,
     encode_header,
@@ -18,38 +21,28 @@ from sep_tracking.messages.common import (
 from sep_tracking.messages.geometry import decode_quaternion, encode_quaternion
 
 _HEAD_M = np.full(3, 0.2)
+_MOST_SPEAKERS = 256
 
 
 def encode_speakers(speakers: SpeakerSet, frame_id: str, make: Make) -> Message:
     """frame_id is for a set that names none."""
     header, rig = encode_header(speakers.stamp_ns, speakers.frame_id or frame_id, make), None
     if speakers.speakers and speakers.world_from_rig is not None:  # So that no other node needs TF.
-        at, turn = speakers.world_from_rig[:3, 3], Rotation.from_matrix(speakers.world_from_rig[:3, :3]).as_quat()
+        at, turn = speakers.world_from_rig[:3, 3], quaternion_of(speakers.world_from_rig)
         rig = make("geometry_msgs/Pose", position=encode_point(at, make), orientation=encode_quaternion(turn, make))
     detections = [_detection(speaker, header, rig, make) for speaker in speakers.speakers]
     return make("vision_msgs/Detection3DArray", header=header, detections=detections)
 
 
 def decode_speakers(message: Message) -> SpeakerSet:
-    try:
-        speakers = _decoded(message)
-    except (KeyError, ValueError, ZeroDivisionError) as error:
-        raise InputError(
-            "a detection is no speaker: it lacks a numeric id, or one of the fusion node's results"
-        ) from error
-    places = [np.eye(1) if speakers.world_from_rig is None else speakers.world_from_rig]
-    places += [np.r_[s.position_m, s.speaking, () if s.mirror_m is None else s.mirror_m] for s in speakers.speakers]
-    if not all(np.isfinite(place).all() for place in places):
-        raise InputError("a speaker holds NaN or infinity")
-    return speakers
-
-
-def _decoded(message: Message) -> SpeakerSet:
     speakers, world_from_rig = tuple(_speaker(detection) for detection in message.detections), None
+    if not len({speaker.id for speaker in speakers}) == len(speakers) <= _MOST_SPEAKERS:
+        raise InputError(f"the speakers share an id, or are more than {_MOST_SPEAKERS}: give each its own")
     for result in message.detections[0].results if speakers else ():
         if result.hypothesis.class_id == "rig":
-            pose = result.pose.pose
-            world_from_rig = pose_matrix(decode_point(pose.position), decode_quaternion(pose.orientation))
+            rotation = decode_quaternion(result.pose.pose.orientation)
+            check_range("the length of the rig's quaternion", math.hypot(*rotation), 0.5, 2)
+            world_from_rig = pose_matrix(_place(result.pose), rotation)
     return SpeakerSet(decode_stamp(message), speakers, message.header.frame_id, world_from_rig)
 
 
@@ -57,7 +50,7 @@ def speaker_transforms(speakers: SpeakerSet, frame_id: str) -> list[Transform]:
     """A frame at each mouth, parallel to the set's; frame_id is for a set that names none."""
     parent = speakers.frame_id or frame_id
     return [
-        Transform(speakers.stamp_ns, parent, f"speaker_{speaker.id}", tuple(speaker.position_m), (0, 0, 0, 1))
+        Transform(speakers.stamp_ns, parent, speaker_frame(speaker.id), tuple(speaker.position_m), (0, 0, 0, 1))
         for speaker in speakers.speakers
     ]
 
@@ -93,12 +86,23 @@ def _detection(speaker: Speaker, header: Message, rig: Message | None, make: Mak
 def _speaker(detection: Message) -> Speaker:
     scores = {result.hypothesis.class_id: result.hypothesis.score for result in detection.results}
     poses = {result.hypothesis.class_id: result.pose for result in detection.results}
+    if not {"person", "speaking", "range_known"} <= scores.keys():
+        raise InputError("a detection is no speaker: it lacks one of the results person, speaking and range_known")
+    covariance_m2 = np.reshape(poses["person"].covariance, (6, 6))[:3, :3].copy()
+    check_range("a speaker's covariance", covariance_m2, -(FURTHEST_M**2), FURTHEST_M**2)
+    check_range("a speaker's score", list(scores.values()), 0, 1.001)
     return Speaker(
-        id=int(detection.id),
-        position_m=decode_point(poses["person"].pose.position),
-        covariance_m2=np.reshape(poses["person"].covariance, (6, 6))[:3, :3].copy(),
+        id=decode_speaker_id(detection.id),
+        position_m=_place(poses["person"]),
+        covariance_m2=covariance_m2,
         range_known=bool(scores["range_known"]),
         existence=scores["person"],
         speaking=scores["speaking"],
-        mirror_m=decode_point(poses["mirror"].pose.position) if "mirror" in poses else None,
+        mirror_m=_place(poses["mirror"]) if "mirror" in poses else None,
     )
+
+
+def _place(pose: Message) -> np.ndarray:
+    place_m = decode_point(pose.pose.position)
+    check_range("a speaker's position", math.hypot(*place_m), 0, 10 * FURTHEST_M)
+    return place_m

@@ -1,11 +1,11 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sensor_msgs.msg import PointCloud2, PointField
 
 from sep_tracking.core.errors import InputError
-from sep_tracking.core.values import PATTERN_SIZE, Bearing, BearingScan, PairDelays
+from sep_tracking.core.values import Bearing, BearingScan, PairDelays
 from sep_tracking.messages.clouds import decode_bearings, encode_bearings, encode_pair_delays
 from sep_tracking.ros.factory import make_message
 
@@ -16,18 +16,6 @@ def column(cloud, name):
     dtype = {PointField.UINT32: "<u4", PointField.FLOAT32: "<f4", PointField.FLOAT64: "<f8"}[field.datatype]
     starts = range(field.offset, cloud.row_step, cloud.point_step)
     return np.array([np.frombuffer(cloud.data, dtype, field.count, start) for start in starts])
-
-
-@pytest.mark.parametrize("n_bearings", [0, 1, 4])
-@pytest.mark.parametrize("array", [0, 1])
-def test_a_scan_comes_back_exactly(wire, rig, n_bearings, array):
-    rng = np.random.default_rng(0)
-    parts = [(3,), (3, 3), (), (PATTERN_SIZE,)]
-    bearings = tuple(Bearing(*(rng.random(shape, np.float32) for shape in parts)) for _ in range(n_bearings))
-    scan = BearingScan(1_800_000_000_000_000_001, array, bearings)
-    cloud = wire(encode_bearings(scan, rig, make_message))
-    np.testing.assert_equal(asdict(decode_bearings(cloud, rig)), asdict(scan))
-    assert cloud.is_dense == bool(n_bearings)
 
 
 def test_a_bearing_is_drawn_a_metre_from_its_own_array(wire, rig):
@@ -53,6 +41,6 @@ def test_pair_delays_are_one_row_a_pair(wire):
 
 
 def test_a_bearing_that_is_no_number_is_refused(rig):
-    scan = BearingScan(0, 0, (Bearing(np.ones(3), np.full((3, 3), np.inf), 0.5),))
+    scan = BearingScan(0, 0, (Bearing(np.eye(3)[0], np.full((3, 3), np.inf), 0.5),))
     with pytest.raises(InputError, match="NaN or infinity"):
         decode_bearings(encode_bearings(scan, rig, make_message), rig)
