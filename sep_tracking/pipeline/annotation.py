@@ -14,6 +14,7 @@ from sep_tracking.vision.overlay import Mouth, draw_boxes, draw_mouths
 
 _NEAR_NS = NS_PER_S // 5  # Boxes and tracks from further off than this are not shown.
 _MOST_KEPT = 1000
+_MOST_FRAMES = 120  # Images that all have one stamp would wait for ever.
 
 Stamped = TypeVar("Stamped", BoxScan, SpeakerSet)
 
@@ -60,7 +61,7 @@ class Annotation:
         drawn = []
         while self._frames:
             stamp_ns, now_ns = self._frames[0][0].stamp_ns, max(*newest_ns, self._frames[-1][0].stamp_ns)
-            if stamp_ns > min(newest_ns) and stamp_ns > now_ns - self._patience_ns:
+            if stamp_ns > max(min(newest_ns), now_ns - self._patience_ns) and len(self._frames) <= _MOST_FRAMES:
                 break
             drawn.append(self._drawn(*self._frames.popleft()))
         return drawn

@@ -15,6 +15,7 @@ from sep_tracking.pipeline.status import Status
 _USUAL_WORLDS = ("odom", "base_footprint", "base_link")
 USUAL_HEIGHT_M, MOUTH_HEIGHT_M = 1.1, 1.5
 _IDENTITY = np.eye(4)
+_GRID = np.stack(np.meshgrid(*[np.linspace(0, 1, 5)] * 2), axis=-1)  # Over an image, in shares of its size.
 
 
 class View(NamedTuple):
@@ -33,6 +34,7 @@ class Placement:
         self._optical_frame = ""
         self._has_transforms = False
         self._size_px: tuple[int, int] | None = None
+        self._passed: object = None  # The last calibration that passed its check.
 
     def add_transform(self, transform: Transform) -> None:
         self._has_transforms = True
@@ -70,7 +72,7 @@ class Placement:
         lens, fov_rad = self._lens, self._rig.camera.fov_rad
         try:
             if lens is not None:
-                lens = lens.resized(size_px or lens.size_px)
+                lens = self._checked(lens).resized(size_px or lens.size_px)
             elif fov_rad and size_px:
                 lens = pinhole(size_px, fov_rad)
             else:
@@ -98,6 +100,20 @@ class Placement:
             return None
         baseline_m = max(math.dist(array.centre_m, rig_from_optical[:3, 3]) for array in self._rig.arrays)
         return View(lens, world_from_rig @ rig_from_optical, baseline_m > BASELINE_M)
+
+    def _checked(self, lens: Lens) -> Lens:
+        """OpenCV gives NaN, or rays out of order, where it cannot undo a distortion."""
+        from sep_tracking.vision.lens import slopes_of  # A robot with no camera is spared OpenCV's start.
+
+        if (content := (lens.size_px, lens.model, lens.matrix.tobytes(), lens.distortion.tobytes())) != self._passed:
+            slopes = slopes_of(lens, (_GRID * lens.size_px).reshape(-1, 2)).reshape(_GRID.shape)
+            across, down = np.diff(slopes[2, :, 0]), np.diff(slopes[:, 2, 1])
+            if not (np.isfinite(slopes).all() and min(*across, *down) > 0):
+                raise InputError(
+                    "the calibration folds the image over, or spans 180 degrees: calibrate again, or crop the image"
+                )
+            self._passed = content
+        return lens
 
     def _lookup(self, kind: str, target: str, source: str, stamp_ns: int) -> np.ndarray | None:
         pose = self._transforms.lookup(target, source, stamp_ns)

@@ -23,6 +23,7 @@ class PlaybackTopic:
         self.canceller = Canceller(n_mics, self._playback, is_from_topic=True)
         self._waiting: deque[AudioChunk] = deque(maxlen=_MOST_WAITING)
         self._converter: Converter | None = None
+        self._rate_hz = 0
         self._sent_until_ns = 0  # By the sender's stamps.
 
     def takes(self, chunk: AudioChunk) -> bool:
@@ -40,25 +41,27 @@ class PlaybackTopic:
                 continue
             is_believed = _BELIEVED_NS[0] <= chunk.stamp_ns - now_ns <= _BELIEVED_NS[1]
             index = (chunk.stamp_ns - now_ns) // SAMPLE_NS if is_believed else CHUNK_SAMPLES
-            is_sentence = (
-                len(chunk.samples) > chunk.rate_hz
-            )  # Whole, so it can have the resampler that keeps the treble.
             if not self._follows_on(chunk, index):
-                if self._converter:
-                    self._playback.append(self._converter.finish())
-                self._converter = Converter(
-                    range(self._playback.n_channels), chunk.rate_hz, "HQ" if is_sentence else "LQ"
-                )
+                self._end_stream()
                 self._playback.jump_to(index)
-            assert self._converter
-            self._playback.append(self._converter.process(chunk.samples))
+            is_sentence = len(chunk.samples) > chunk.rate_hz
+            if is_sentence:  # Whole, so it can have the resampler that keeps the treble but holds audio back.
+                self._end_stream()
+            if self._converter is None:
+                channels = range(self._playback.n_channels)
+                self._converter = Converter(channels, chunk.rate_hz, "HQ" if is_sentence else "LQ")
+            self._playback.append(self._converter.process(chunk.samples.clip(-1, 1)))  # As its player would.
             if is_sentence:
-                self._playback.append(self._converter.finish())
-                self._converter = Converter(range(self._playback.n_channels), chunk.rate_hz, "HQ")
-            self._sent_until_ns = chunk.end_ns
+                self._end_stream()
+            self._rate_hz, self._sent_until_ns = chunk.rate_hz, chunk.end_ns
+
+    def _end_stream(self) -> None:
+        if self._converter:
+            self._playback.append(self._converter.finish())
+        self._converter = None
 
     def _follows_on(self, chunk: AudioChunk, index: int) -> bool:
-        if self._converter is None or self._converter.rate_hz != chunk.rate_hz:
+        if self._rate_hz != chunk.rate_hz:
             return False
         gap_samples = index - self._playback.n_ahead
         is_unbroken = abs(chunk.stamp_ns - self._sent_until_ns) < _HELD_SAMPLES * SAMPLE_NS

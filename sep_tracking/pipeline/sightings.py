@@ -8,6 +8,7 @@ from sep_tracking.tracking.body import BLOB, FACE, PERSON, Boxes, Eye
 
 KINDS = {"person": PERSON, "blob": BLOB, "face": FACE}  # The most telling first.
 _MARGIN = 0.025  # Many cameras' outermost pixels are black, or blurred by the detector.
+_SMALLEST_SLOPE = 1e-6
 _OUTWARDS = np.array([-1, -1, 1, 1])
 _NO_LOOK = np.zeros(LOOK_SIZE)
 
@@ -30,4 +31,5 @@ def sighting(
     eye = Eye(
         pose[:3, 3].copy(), pose[:3, :3].T.copy(), edges[-1], float(1 / lens.matrix[0, 0]), *floor_m, view.is_remote
     )
-    return Boxes(edges[:-1], is_cut, scores, looks, KINDS[kind], period_s), eye
+    is_sound = (edges[:-1, :2] + edges[:-1, 2:] > _SMALLEST_SLOPE).all(axis=1)  # Not so beyond the image.
+    return Boxes(edges[:-1][is_sound], is_cut[is_sound], scores[is_sound], looks[is_sound], KINDS[kind], period_s), eye

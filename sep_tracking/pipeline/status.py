@@ -17,6 +17,10 @@ class Status:
             self._news[kind] = problem
         self.problems[kind] = problem
 
+    def mention(self, kind: str, event: str) -> None:
+        """For something that is over already: it is news, but no problem."""
+        self._news[kind] = event
+
     def clear(self, kind: str) -> None:
         self.problems.pop(kind, None)
 
