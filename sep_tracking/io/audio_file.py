@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, RATE_HZ, AudioChun
 
 _UNKNOWN_LENGTH = 2**62  # libsndfile gives its largest count for a file whose header was never finished.
 _SURROUND_COUNTS = (3, 5, 6, 7, 8)  # For these, Ogg's order of loudspeakers is not WAV's.
+_TAG_BYTES = 2**16  # Taggers append a little to a finished file.
+_MEND = "if the recorder was killed, mend it with 'ffmpeg -ignore_length 1 -i IN -c copy -rf64 auto OUT.wav'"
 
 
 class _ForwardOnly(soundfile.SoundFile):
@@ -42,6 +45,7 @@ class AudioFile:
             raise InputError(f"{path} is sampled at {self.rate_hz} Hz: resample it to {MIN_RATE_HZ} to {MAX_RATE_HZ}")
         if self.n_channels > MAX_CHANNELS:
             raise InputError(f"{path} has {self.n_channels} channels: give at most {MAX_CHANNELS}")
+        self._outruns_header = _outruns_header(self.path)
         self.read_s, self._n_invalid = 0.0, 0
         next(self.chunks())  # An empty file is refused now, before anything is started for it.
 
@@ -49,8 +53,13 @@ class AudioFile:
     def problems(self) -> list[str]:
         """Once `chunks` has ended: what was wrong with the file, one sentence each."""
         invalid = f"{self.path} holds {self._n_invalid} samples that are not numbers; silence stands in"
-        is_short = self.read_s < self._declared_s
-        return [cut_off(self.path, self.read_s, self._declared_s)] * is_short + [invalid] * bool(self._n_invalid)
+        unfinished = f"{self.path} goes on beyond the {self.read_s:.1f} s in its header, and that is left out: {_MEND}"
+        found = {
+            cut_off(self.path, self.read_s, self._declared_s): self.read_s < self._declared_s,
+            unfinished: self._outruns_header,
+            invalid: self._n_invalid,
+        }
+        return [problem for problem, is_so in found.items() if is_so]
 
     def chunks(self) -> Iterator[AudioChunk]:
         """About 32 ms each, from stamp 0. A file that is cut off or damaged ends where it stops making sense."""
@@ -71,10 +80,7 @@ class AudioFile:
                 self.read_s = n_read / self.rate_hz
                 yield chunk
         if not n_read:
-            raise InputError(
-                f"{self.path} holds no audio, by its header: "
-                "if the recorder was killed, mend it with 'ffmpeg -ignore_length 1 -i IN OUT.wav'"
-            )
+            raise InputError(f"{self.path} holds no audio, by its header: {_MEND}")
 
     def _open(self) -> soundfile.SoundFile:
         try:
@@ -90,6 +96,13 @@ class AudioFile:
 
 def cut_off(path: Path, read_s: float, declared_s: float) -> str:
     return f"{path} is cut off or damaged after {read_s:.1f} of its {declared_s:.1f} s; the rest is left out"
+
+
+def _outruns_header(path: Path) -> bool:
+    """As a WAV file does whose recorder was killed, or went on past 4 GiB. libsndfile believes the header."""
+    with path.open("rb") as file:
+        kind, n_bytes = struct.unpack("<4sI", file.read(8))
+    return kind == b"RIFF" and path.stat().st_size > n_bytes + _TAG_BYTES
 
 
 def _declared_samples(file: soundfile.SoundFile) -> int:

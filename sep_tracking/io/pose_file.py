@@ -12,6 +12,7 @@ from sep_tracking.core.transforms import Transform
 from sep_tracking.core.values import NS_PER_S
 
 _ROW = "t x y z qx qy qz qw"
+_SEPARATORS = str.maketrans(',;"', "   ")
 _LARGEST = 1e10  # Unix time is below it, and gets a better message later.
 
 
@@ -21,7 +22,10 @@ def load_poses(path: Path) -> np.ndarray:
     try:
         with path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
-                words = line.partition("#")[0].replace(",", " ").lower().split()
+                text = line.translate(_SEPARATORS).lower()
+                if not values and "qw qx qy qz" in " ".join(text.split()):  # It would pass for another rotation.
+                    raise InputError(f"{path}: line {number} puts qw first: reorder the columns to '{_ROW}'")
+                words = text.partition("#")[0].split()
                 if words and (values or words[-4:] != _ROW.split()[-4:]):  # A header must name the same order.
                     values.extend(_row(words, f"{path}: line {number}"))
     except OSError as error:
@@ -51,7 +55,10 @@ def _row(words: list[str], where: str) -> list[float]:
     except ValueError:
         row = []
     if len(row) != 8 or not all(abs(value) < _LARGEST for value in row):
-        raise InputError(f"{where} is not 8 numbers: write '{_ROW}', with decimal points, and # before a comment")
+        raise InputError(
+            f"{where} is not 8 numbers but {' '.join(words)!r:.80}: "
+            f"write '{_ROW}', with decimal points, and # before a comment"
+        )
     if abs(math.hypot(*row[4:]) - 1) > 0.05:
         raise InputError(f"{where} does not end in a unit quaternion: write '{_ROW}'")
     return row

@@ -8,17 +8,23 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from click.testing import CliRunner
 
 from sep_tracking.cli.main import main
 from sep_tracking.cli.stopping import stoppable
+from sep_tracking.io.rig_file import load_rig
 from sep_tracking.io.video_writer import VideoWriter
+from sep_tracking.lab.description import Scene, Source
+from sep_tracking.lab.scenes import clip
+from sep_tracking.lab.simulation import place, simulate
 
 RIG = "arrays: [{microphones: [[0.1, 0, 0], [-0.1, 0, 0]]}]\ncamera: {fov: 1.2, position: [0, 0, 0.1]}"
 RUN = "run a.wav --rig rig.yaml --set separation.method=none"
@@ -37,6 +43,11 @@ def film(path):
     for _ in range(8):
         writer.write(rng.integers(256, size=(48, 64, 3), dtype=np.uint8))
     writer.finish()
+
+
+@cache
+def talker_at_60_degrees():
+    return simulate(Scene(load_rig("respeaker_pi_4"), [Source(clip("john-1"), place(60, 1.5, 0.3))], 2.0)).audio
 
 
 @contextmanager
@@ -94,6 +105,14 @@ def test_any_name_works_and_stays_text(name, shown):
     result = invoke(["run", f"{name}.wav", "--video", f"{name}.mp4", "--rig", "rig.yaml", "--out", name])
     page = Path(name, "report.html").read_text("utf-8")
     assert (result.exit_code, page.count("<video"), page.count(shown), name in page) == (0, 1, 3, False)
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "kind", "subtype"), [(8000, "WAV", "PCM_16"), (44100, "WAVEX", "PCM_24"), (96000, "RF64", "FLOAT")]
+)
+def test_any_rate_and_format_gives_the_talkers_direction(rate_hz, kind, subtype):
+    soundfile.write("b.wav", soxr.resample(talker_at_60_degrees(), 16000, rate_hz), rate_hz, subtype, format=kind)
+    assert "mostly at   60 degrees" in invoke("run b.wav --rig respeaker_pi_4 --out out").output
 
 
 def test_huge_images_are_refused():

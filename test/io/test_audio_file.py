@@ -66,6 +66,15 @@ def test_a_wav_that_was_written_to_a_pipe_is_read_whole(tmp_path, declared):
     assert (len(read(audio)), audio.problems) == (len(SOUND), [])
 
 
+def test_audio_beyond_a_killed_recorders_header_is_not_dropped_in_silence(tmp_path):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, SOUND, 44100)
+    path.write_bytes(path.read_bytes() + bytes(100_000))
+    audio = AudioFile(path)
+    assert len(read(audio)) == len(SOUND)
+    assert "goes on beyond the 1.0 s in its header" in audio.problems[0]
+
+
 def test_samples_that_are_no_numbers_are_counted(tmp_path):
     soundfile.write(tmp_path / "a.wav", [0, np.nan, 0.5, -np.inf], 16000, "FLOAT")
     audio = AudioFile(tmp_path / "a.wav")

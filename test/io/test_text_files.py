@@ -57,6 +57,7 @@ def test_a_rig_with_too_many_channels_is_refused(tmp_path):
         "0 1e-3 0 1 0 0 0 1\n2.5 0 0 1 0 0 1 0\n",
         "\ufeff# é\r\n2.5\t0 0 1 0 0 1 0 # last\r\n\r\n0.0 .001 0 1 0 0 0 1",
         "Time,X,Y,Z,QX,QY,QZ,QW\n0,0.001,0,1,0,0,0,1\n2.5, 0, 0, 1, 0, 0, 1, 0\n",
+        '"t";"x";"y";"z";"qx";"qy";"qz";"qw"\n"0";"0.001";0;1;0;0;0;1\n2.5;0;0;1;0;0;1;0\n',
     ],
 )
 def test_poses_may_be_spelt_in_many_ways(tmp_path, text):
@@ -65,11 +66,18 @@ def test_poses_may_be_spelt_in_many_ways(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "row", ["t x y z qw qx qy qz", "0,5 0 0 1 0 0 0 1", "1e308 0 0 1 0 0 0 1", "0 nan 0 1 0 0 0 1"]
+    ("row", "cause"),
+    [
+        ("t x y z qw qx qy qz", "puts qw first"),
+        ("# time, x, y, z, qw, qx, qy, qz", "puts qw first"),
+        ("0,5;0;0;1;0;0;0;1", "is not 8 numbers but '0 5 0"),
+        ("1e308 0 0 1 0 0 0 1", "is not 8 numbers"),
+        ("0 nan 0 1 0 0 0 1", "is not 8 numbers"),
+    ],
 )
-def test_a_doubtful_pose_is_refused(tmp_path, row):
+def test_a_doubtful_pose_is_refused(tmp_path, row, cause):
     (tmp_path / "poses").write_text(f"{row}\n1 0 0 1 0 0 0 1\n")
-    with pytest.raises(InputError, match="line 1 is not 8 numbers"):
+    with pytest.raises(InputError, match=f"line 1 {cause}"):
         load_poses(tmp_path / "poses")
 
 
