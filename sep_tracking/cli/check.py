@@ -45,6 +45,7 @@ def check(
         if recording:
             raise click.UsageError("A recording needs --rig.")
         return _list_cards()
+    from sep_tracking.cli.progress import compile_notice
     from sep_tracking.io.recording import audio_of
     from sep_tracking.pipeline.checkup import examine, first_seconds
 
@@ -54,7 +55,8 @@ def check(
         if recording
         else _capture(stated, device, seconds or 15)
     )
-    findings = examine(sample, stated, azimuths_rad)
+    with compile_notice():
+        findings = examine(sample, stated, azimuths_rad)
     roles = dict.fromkeys(stated.channels, "microphone") | dict.fromkeys(stated.playback_channels, "playback")
     lines = ["Channel  Level, dB  Peak, dB  Use"]
     for channel, (level_db, peak_db) in enumerate(zip(findings.levels_db, findings.peaks_db, strict=True)):

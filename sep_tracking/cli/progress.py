@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from sep_tracking.core.values import AudioChunk
 from sep_tracking.io.audio_file import AudioFile
+from sep_tracking.io.compile_notice import COMPILING, CompileNotice
 
 _BAR = "{percentage:3.0f}% |{bar}| {n:.0f} of {total:.0f} s, {remaining} to go"
 _COUNTER = "{n:.0f} s"
@@ -39,23 +40,13 @@ def progress(source: Source, items: Iterable[Item]) -> Iterator[Item]:
 
 def warn(*problems: str) -> None:
     for problem in problems:
-        with tqdm.external_write_mode():
-            click.echo(f"Warning: {click.format_filename(problem)}", err=True)
+        _say(f"Warning: {click.format_filename(problem)}")
 
 
 def compile_notice() -> AbstractContextManager[None]:
-    """Within it, the first kernel that is not found in numba's cache is announced."""
-    return event.install_listener("numba:compile", _CompileNotice())
+    return event.install_listener(COMPILING, CompileNotice(_say))
 
 
-class _CompileNotice(event.Listener):
-    _said = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self._said:
-            self._said = True
-            with tqdm.external_write_mode():
-                click.echo("Compiling for this computer; later runs start much sooner.", err=True)
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+def _say(line: str) -> None:
+    with tqdm.external_write_mode():
+        click.echo(line, err=True)

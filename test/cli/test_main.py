@@ -112,12 +112,15 @@ def test_help_needs_no_heavy_library():
     assert said.endswith("False\n")
 
 
-def test_compiling_is_announced_once(capsys):
+@pytest.mark.parametrize(("is_kept", "prospect"), [(True, "later starts"), (False, "at every start")])
+def test_compiling_is_announced_once(capsys, tmp_path, monkeypatch, is_kept, prospect):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     with compile_notice():
         assert capsys.readouterr().err == ""
         for value in (1, 1.0):
-            numba.njit(lambda x: x)(value)
-    assert capsys.readouterr().err.count("Compiling") == 1
+            numba.njit(cache=is_kept)(lambda x: x)(value)
+    (said,) = capsys.readouterr().err.splitlines()
+    assert said.startswith("Compiling") and prospect in said
 
 
 def test_the_demo_tracks_and_separates_its_talkers(tmp_path, monkeypatch):
