@@ -30,15 +30,16 @@ setup(
         *shared("launch", "*.launch.py"),
         *shared("config", "*.*"),
     ],
-    # No lower bounds: a robot keeps the NumPy that its other packages were built against.
+    # Nothing is newer than Humble's: a robot keeps the NumPy that its other packages were built against.
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "click",
         "numba!=0.58.0",  # Installs beside Humble's NumPy 1.21, then refuses to import.
         "numpy",
         "opencv-python-headless",
         "pyroomacoustics",
         "pyyaml",
-        "rosbags",
+        "rosbags>=0.11.7",
         "scipy",
         "sounddevice",
         "soundfile",

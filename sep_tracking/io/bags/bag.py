@@ -1,6 +1,7 @@
 """A bag's topics and messages, whatever its storage. It is read in full, or refused."""
 
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -11,13 +12,17 @@ from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
-from rosbags.rosbag2.reader import zstd  # From whichever library has it on this Python.
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.io.bags.files import STORAGE, storage_files
 from sep_tracking.io.bags.types import known_types, long_name, short_name
 from sep_tracking.messages.common import Message
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # No ROS 2 message starts so unless it is compressed.
 _REPAIRS = {".bag": "rosbag reindex", ".mcap": "mcap recover", ".db3": "sqlite3's .recover"}
