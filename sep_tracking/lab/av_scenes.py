@@ -1,4 +1,4 @@
-"""Random scenes in which people walk before a camera, or the rig itself moves. A seed settles each.
+"""Random scenes in which people walk before a camera. A seed settles each.
 
 voices: 16 kHz speech, one recording for each reader. pictures: BGR backgrounds; without any, a room is drawn.
 """
@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from sep_tracking.core.camera import Camera, Lens
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import RATE_HZ
-from sep_tracking.lab.description import Drive, Film, Scene, Source
+from sep_tracking.lab.description import Film, Scene, Source
 from sep_tracking.lab.figures import CROWN_ABOVE_MOUTH_M
 from sep_tracking.lab.room import Room
 from sep_tracking.lab.scenes import rig_of, ring, sequence, unit_power, with_camera
@@ -140,27 +140,3 @@ def table_scene(voices: Sequence[np.ndarray], pictures: Sequence[np.ndarray], se
     ends = ahead * np.array([-1.8 - 0.6j, 0.65 + 0.6j]) + 1j * ahead * rng.uniform(-0.2, 0.2)
     table_m = ((ends.real.min(), ends.imag.min(), -0.8), (ends.real.max(), ends.imag.max(), -0.02))
     return replace(scene, film=replace(scene.film, rate_hz=25.0, furniture_m=[table_m]))
-
-
-def turning_scene(voices: Sequence[np.ndarray], seed: int) -> Scene:
-    """Two people stand or stroll. The rig turns at up to 90 degrees a second and drives at up to 0.4 m/s."""
-    cast = _Cast(voices, seed)
-    rng, first_deg = cast.rng, cast.rng.uniform(-180, 180)
-    for azimuth_deg in (first_deg, first_deg + rng.uniform(60, 300)):
-        home, reach_m = cast.sector((azimuth_deg, azimuth_deg), (2, 2.5)), rng.choice([0.05, 0.6])
-
-        def spot(home: complex = home, reach_m: float = reach_m) -> complex:
-            return home + cast.sector((0, 360), (0, reach_m))
-
-        cast.add(spot, spot, 3.5, reach_m / 2)
-    times_s, yaws_rad, places = [0.0, 1.0], [0.0, 0.0], [0j, 0j]
-    while times_s[-1] < cast.duration_s:
-        turn_rad = rng.uniform(-3, 3) * (rng.random() < 0.75)
-        place = cast.sector((0, 360), (0, 0.8)) if rng.random() < 0.5 else places[-1]
-        takes_s = max(abs(turn_rad) / np.radians(rng.uniform(30, 90)), abs(place - places[-1]) / rng.uniform(0.2, 0.4))
-        times_s += [times_s[-1] + takes_s + _STEP_S, times_s[-1] + takes_s + rng.uniform(0.3, 2.5)]
-        yaws_rad += [yaws_rad[-1] + turn_rad] * 2
-        places += [place] * 2
-    yaw, way = (gaussian_filter1d(np.interp(cast.times_s, times_s, curve), 1.5) for curve in (yaws_rad, places))
-    scene = cast.scene(replace(ring(8, 0.05), height_m=1.1), (3.5, 3.6))
-    return replace(scene, drive=Drive(cast.times_s, yaw, np.c_[way.real, way.imag, np.zeros(len(way))]))

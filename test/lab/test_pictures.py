@@ -9,7 +9,7 @@ from sep_tracking.core.transforms import pose_matrix
 from sep_tracking.core.values import NS_PER_S, SOUND_SPEED_M_S, Speaker, SpeakerSet
 from sep_tracking.io.pose_file import load_poses
 from sep_tracking.io.video_file import VideoFile
-from sep_tracking.lab.av_scenes import pair_scene, ring_scene, table_scene, turning_scene
+from sep_tracking.lab.av_scenes import pair_scene, ring_scene, table_scene
 from sep_tracking.lab.description import Drive, Film, Scene, Source
 from sep_tracking.lab.label_scores import count_labels
 from sep_tracking.lab.pictures import frames_of
@@ -86,7 +86,7 @@ def test_sound_poses_and_truth_follow_a_moving_rig(tmp_path):
     assert [path.name for path in tmp_path.glob("truth/*.flac")] == ["speaker_1.flac"]
 
 
-@pytest.mark.parametrize("make", [pair_scene, ring_scene, table_scene, lambda voices, _, n: turning_scene(voices, n)])
+@pytest.mark.parametrize("make", [pair_scene, ring_scene, table_scene])
 def test_random_people_walk_in_the_room_and_keep_apart(make):
     for seed in range(3):
         scene = make([clip("cori-1")], [], seed)
