@@ -1,14 +1,11 @@
 """The whole graph without hardware: plays the built-in scene, or a recording, in a loop."""
 
-from pathlib import Path
-
 from launch import LaunchDescription
 from launch.actions import OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.io.audio_file import AudioFile
-from sep_tracking.io.recording import FileRecording
 from sep_tracking.lab.scenes import demo_scene
 from sep_tracking.ros.launching import CONFIG, HEARING, Graph, arguments, scratch_folder
 
@@ -26,8 +23,8 @@ def actions(context):
         folder = scratch_folder()
         demo_scene().save(folder)
         audio, video, rig = (str(folder / name) for name in ("audio.flac", "video.mp4", "rig.yaml"))
-    graph = Graph(context, rig, [CONFIG / "demo.yaml"])
-    graph.rig.check_stream(FileRecording(Path(audio), Path(video) if video else None, None, graph.rig).n_channels)
+    graph, file = Graph(context, rig, [CONFIG / "demo.yaml"]), AudioFile(audio)
+    graph.rig.check_stream(file.n_channels)
     graph.set("mic_array", source="file", file=audio)
-    graph.set("detector", file=video, loop=graph.settings.mic_array.loop, loop_s=AudioFile(audio).duration_s)
+    graph.set("detector", file=video, loop=graph.settings.mic_array.loop, loop_s=file.duration_s)
     return [*graph.nodes([*HEARING, "detector"] if video else HEARING), graph.viewer()]

@@ -6,9 +6,8 @@ A workspace holds only one of the two, and no other module asks which.
 import numpy as np
 from audio_common_msgs import msg
 
-from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import Rig
-from sep_tracking.core.values import RATE_HZ, AudioChunk, SpeakerAudio
+from sep_tracking.core.values import AudioChunk, SpeakerAudio
 from sep_tracking.messages import audio
 from sep_tracking.messages.common import Message
 from sep_tracking.ros.factory import make_message
@@ -32,15 +31,7 @@ def decode_chunk(message: Message, audio_format: audio.AudioFormat) -> AudioChun
 
 def decode_microphones(message: Message, rig: Rig) -> AudioChunk:
     """From the `audio` topic."""
-    chunk = decode_chunk(message, audio.AudioFormat(len(rig.channels)))
-    if (chunk.samples.shape[1], chunk.rate_hz) != (len(rig.channels), RATE_HZ):
-        raise InputError(
-            f"the audio has {chunk.samples.shape[1]} channels at {chunk.rate_hz} Hz, not the rig's {len(rig.channels)} "
-            f"at {RATE_HZ} Hz: send it through mic_array, and give every node the same rig"
-        )
-    if not np.isfinite(chunk.samples).all():
-        raise InputError("the audio holds NaN or infinity: send it through mic_array")
-    return chunk
+    return audio.check_microphones(decode_chunk(message, audio.AudioFormat(len(rig.channels))), rig)
 
 
 def encode_voice(voice: SpeakerAudio) -> Message:

@@ -49,13 +49,13 @@ class CrosstalkNode(StageNode):
         for labels in results:
             self._labels.publish(encode_labels(labels, self.rig.frame_id, make_message))
             self._count.publish(UInt8(data=int(count_speakers(labels.labels)[-1])))
-            self.took(labels.stamp_ns)
+            self.diagnostics.took("audio", labels.stamp_ns)
             self._idle.reset()
 
     def _on_idle(self) -> None:
         """Silent voices send nothing, and that is no fault."""
         self._count.publish(UInt8(data=0))
-        self.took(self.get_clock().now().nanoseconds)
+        self.diagnostics.took("audio")
 
 
 def main() -> None:

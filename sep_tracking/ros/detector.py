@@ -35,7 +35,7 @@ class DetectorNode(StageNode):
     def _on_frame(self, frame: VideoFrame, frame_id: str) -> None:
         for scan in self._stage.on_frame(frame):
             self._detections.publish(encode_boxes(replace(scan, frame_id=frame_id), make_message))
-        self.took(frame.stamp_ns, "image")
+        self.diagnostics.took("image", frame.stamp_ns)
 
 
 def main() -> None:

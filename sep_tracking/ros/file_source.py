@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, RATE_HZ, AudioChunk
 from sep_tracking.io.audio_file import AudioFile
+from sep_tracking.messages.common import encode_header
+from sep_tracking.ros import qos
+from sep_tracking.ros.factory import make_message
 from sep_tracking.ros.raw_output import RawOutput
 
+START_TOPIC = "audio/file_start"  # For a video that plays beside the file.
 _TAIL_CHUNKS = 32  # A second of silence, which is more than the stages hold back.
 _CATCH_UP_CHUNKS = 4  # Per tick: a long stall must not end in a burst that overflows the queues.
 
@@ -38,11 +43,13 @@ class FileSource:
         self._node, self._file, self._on_raw, self._loop = node, file, on_raw, loop
         self._raw = RawOutput(node, frame_id)
         self._raw.describe(file.n_channels, file.rate_hz)
+        self._starts = node.create_publisher(Header, START_TOPIC, qos.LATCHED)
 
     def start(self) -> None:
         self._node.get_logger().info(f"Playing {self._file.path}")
         self._chunks = played(self._file, self._node.get_clock().now().nanoseconds, loop=self._loop)
         self._next = next(self._chunks)
+        self._starts.publish(encode_header(self._next.stamp_ns, "", make_message))
         self._timer = self._node.create_timer(len(self._next.samples) / self._file.rate_hz, self._play)
 
     def _play(self) -> None:

@@ -1,5 +1,6 @@
 """The fusion node: bearings, boxes and transforms in; tracks, their frames, markers and the active speaker out."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.transforms import Transform
-from sep_tracking.core.values import BearingScan, BoxScan, PairDelays, SpeakerSet
+from sep_tracking.core.values import CHUNK_SAMPLES, SAMPLE_NS, BearingScan, BoxScan, PairDelays, SpeakerSet
 from sep_tracking.io.id_file import IdFile
 from sep_tracking.messages.clouds import decode_bearings, decode_pair_delays
 from sep_tracking.messages.detections import decode_boxes
@@ -23,9 +24,11 @@ from sep_tracking.pipeline.fusion import FusionSettings, fusion_stage
 from sep_tracking.ros import qos
 from sep_tracking.ros.annotated import AnnotatedImages
 from sep_tracking.ros.factory import make_message
+from sep_tracking.ros.frames import FrameReader
 from sep_tracking.ros.node import StageNode, spin
 
 _FRAMES_PERIOD_NS = 90_000_000  # Every TF listener of the robot pays for each message.
+_OWN_FRAME = re.compile(r"(voice_)?speaker_\d+")
 
 
 class FusionNode(StageNode):
@@ -43,21 +46,22 @@ class FusionNode(StageNode):
         self._active = self.create_publisher(PointStamped, "active_speaker", qos.LATEST)
         self._markers = self.create_publisher(MarkerArray, "markers", qos.LATEST)
         self._frames, self._framed_ns = self.create_publisher(TFMessage, "/tf", qos.STREAM), 0
-        for topic, profile, is_static in (("/tf", qos.ANYBODYS, False), ("/tf_static", qos.STATIC_FRAMES, True)):
-            self.subscribe(TFMessage, topic, partial(decode_transforms, is_static=is_static), self._on_tf, profile)
+        static, moving = (partial(decode_transforms, is_static=is_static) for is_static in (True, False))
+        self.subscribe(TFMessage, "/tf_static", static, self._on_tf, qos.STATIC_FRAMES)
+        self.reader = FrameReader(self, self.guarded("/tf", moving, self._on_tf))
         if self.rig.camera.lens is None:
             self.create_subscription(CameraInfo, "camera_info", self._on_camera_info, qos.NEWEST_OF_ANYBODYS)
         self.when_heard(["speakers"], self._subscribe)
 
     def _subscribe(self) -> None:
-        self.subscribe(Detection2DArray, "detections", decode_boxes, self._on_boxes, qos.ANYBODYS)
         if self._stage.takes_delays:
             self.subscribe(PointCloud2, "tdoa", decode_pair_delays, self._on_delays, qos.STREAM)
         self.subscribe(PointCloud2, "bearings", partial(decode_bearings, rig=self.rig), self._on_bearings, qos.FAN_OUT)
+        self.subscribe(Detection2DArray, "detections", decode_boxes, self._on_boxes, qos.ANYBODYS)
 
     def _on_tf(self, transforms: list[Transform]) -> None:
         for transform in transforms:
-            if not transform.child.startswith(("speaker_", "voice_")):  # Our own.
+            if not _OWN_FRAME.fullmatch(transform.child):
                 self._stage.on_transform(transform)
 
     def _on_camera_info(self, message: CameraInfo) -> None:
@@ -70,13 +74,15 @@ class FusionNode(StageNode):
             self._stage.status.clear("camera_info")
 
     def _on_bearings(self, scan: BearingScan) -> None:
+        self.reader.catch_up()
         self._publish(self._stage.on_bearings(scan))
-        self.took(scan.stamp_ns)
+        self.diagnostics.took("bearings", scan.stamp_ns, scan.stamp_ns + CHUNK_SAMPLES * SAMPLE_NS)
 
     def _on_delays(self, delays: PairDelays) -> None:
         self._publish(self._stage.on_delays(delays))
 
     def _on_boxes(self, scan: BoxScan) -> None:
+        self.reader.catch_up()
         self._annotated.on_boxes(scan)
         self._publish(self._stage.on_boxes(scan))
 

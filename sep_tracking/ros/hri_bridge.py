@@ -68,7 +68,7 @@ class HriBridgeNode(StageNode):
             self._told, self._told_ns = speaking, voices.stamp_ns
             self._tell(voices)
         self._send_audio()
-        self.took(speakers.stamp_ns)
+        self.diagnostics.took("tracks", speakers.stamp_ns)
 
     def _tell(self, voices: SpeakerSet) -> None:
         header = encode_header(voices.stamp_ns, voices.frame_id or self.rig.frame_id, make_message)

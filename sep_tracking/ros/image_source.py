@@ -7,11 +7,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
-from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import VideoFrame
 from sep_tracking.messages.common import Message
 from sep_tracking.messages.images import decode_compressed_image, decode_image
-from sep_tracking.pipeline.status import Status
 from sep_tracking.ros.node import StageNode
 from sep_tracking.ros.timers import steady_timer
 
@@ -24,13 +22,19 @@ class ImageSource:
     """Hands on_frame the newest frame, and its frame id, of `image` or `image/compressed`.
 
     The first topic to deliver is kept until it falls silent; the other is left, so that the driver need not serve it.
+    So are both, while is_wanted says no.
     """
 
-    def __init__(self, node: StageNode, on_frame: Callable[[VideoFrame, str], None]) -> None:
-        self._node, self._on_frame, self._status = node, on_frame, Status()
+    def __init__(
+        self, node: StageNode, on_frame: Callable[[VideoFrame, str], None], is_wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        self._node, self._on_frame, self._is_wanted = node, on_frame, is_wanted
+        self._takers = {
+            topic: node.guarded(topic, partial(_decoded, decode), partial(self._on_decoded, topic))
+            for topic, (_, decode) in _TOPICS.items()
+        }
         self._subscriptions: dict[str, Subscription] = {}
         self._chosen, self._n_silent_polls = "", 0
-        node.watch(self._status)
         steady_timer(node, _POLL_S, self._poll)
         self._poll()
 
@@ -39,7 +43,7 @@ class ImageSource:
         if self._n_silent_polls > _SILENT_POLLS:
             self._chosen = ""
         for topic, (message_type, _) in _TOPICS.items():
-            wanted = self._reliability(topic) if self._chosen in ("", topic) else None
+            wanted = self._reliability(topic) if self._chosen in ("", topic) and self._is_wanted() else None
             if topic in self._subscriptions and self._subscriptions[topic].qos_profile.reliability != wanted:
                 self._node.destroy_subscription(self._subscriptions.pop(topic))
             if topic not in self._subscriptions and wanted is not None:
@@ -53,14 +57,13 @@ class ImageSource:
         return ReliabilityPolicy.RELIABLE if is_offered else ReliabilityPolicy.BEST_EFFORT
 
     def _on_message(self, topic: str, message: Message) -> None:
-        if self._chosen not in ("", topic):
-            return
-        try:
-            frame = _TOPICS[topic][1](message)
-        except InputError as error:  # Never fatal: the other topic may serve, and the ears work without a camera.
-            self._status.counts["malformed_images"] += 1
-            self._status.report("image", f"an image on {self._node.resolve_topic_name(topic)} was skipped: {error}")
-            return
-        self._status.clear("image")
+        if self._chosen in ("", topic):
+            self._takers[topic](message)
+
+    def _on_decoded(self, topic: str, decoded: tuple[VideoFrame, str]) -> None:
         self._chosen, self._n_silent_polls = topic, 0
-        self._on_frame(frame, message.header.frame_id)
+        self._on_frame(*decoded)
+
+
+def _decoded(decode: Callable[[Message], VideoFrame], message: Message) -> tuple[VideoFrame, str]:
+    return decode(message), message.header.frame_id

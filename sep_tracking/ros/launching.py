@@ -1,6 +1,7 @@
 """What the launch files share. Mistakes are found here, so that they are reported once and not by every node."""
 
 import atexit
+import itertools
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -8,8 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_path
-from launch.actions import DeclareLaunchArgument, GroupAction, Shutdown
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
+from launch.actions import DeclareLaunchArgument, GroupAction, LogInfo, Shutdown
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -26,7 +27,6 @@ HEARING = ("mic_array", "tdoa", "fusion", "separation")
 _OPTIONAL = ("crosstalk", "hri_bridge")
 # Each node takes input only once its consumers are connected, so that the beginning is not lost.
 _CONSUMERS = {"mic_array": ("tdoa", "separation"), "tdoa": ("fusion",), "fusion": ("separation",)}
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Idle BLAS threads spin.
 _MISTAKE = 1  # A node's exit status when starting it again would not help.
 _SHARED_ARGUMENTS = {
     "rig": ("", "A rig file, or the name of a shipped rig."),
@@ -63,7 +63,7 @@ class Graph:
         # ROS itself would pass over a section whose node name is misspelt.
         files = [*defaults, *([Path(self["params"])] if self["params"] else [])]
         self.settings = load_settings(self["preset"], files)
-        self.default("fusion", id_file=str(scratch_folder() / "highest_id"))
+        self.set("fusion", id_file=self.settings.fusion.id_file or str(scratch_folder() / "highest_id"))
         self.namespace = "/" + self["namespace"].strip("/")
 
     def __getitem__(self, argument: str) -> str:
@@ -74,10 +74,6 @@ class Graph:
 
     def set(self, node: str, **values: Any) -> None:
         self.settings = self.settings.updated(node, values)
-
-    def default(self, node: str, **values: str) -> None:
-        """Set those that are empty."""
-        self.set(node, **{name: getattr(getattr(self.settings, node), name) or text for name, text in values.items()})
 
     def nodes(self, names: Iterable[str], remappings: Mapping[str, str] | None = None) -> list[Any]:
         """Those, and the optional ones that were asked for. One that crashes is started again."""
@@ -98,20 +94,29 @@ class Graph:
         typed = {
             key: ParameterValue(value, value_type=type(value)) for key, value in {**self._shared, **values}.items()
         }
+        lives = itertools.count()
+
+        def on_exit(event: Any, _: Any) -> Any:
+            """A node that has run before was set up rightly: what it now lacks, such as its card, may come back."""
+            return Shutdown() if next(lives) == 0 and event.returncode == _MISTAKE else None
+
         return Node(
             package=_PACKAGE,
             executable=f"{name}_node",
             name=name,
             namespace=self.namespace,
             parameters=[typed],
-            additional_env=_ONE_THREAD,
             output="screen",
             respawn_delay=1.0,
-            on_exit=lambda event, _: Shutdown() if event.returncode == _MISTAKE else None,
+            on_exit=on_exit,
             **options,
         )
 
     def viewer(self) -> Any:
+        if not self.is_on("rviz"):
+            return GroupAction([])
+        if not {"rviz2", "tf2_ros"} <= get_packages_with_prefixes().keys():
+            return LogInfo(msg="RViz is not installed, so nothing is shown: install rviz2, or add rviz:=false")
         # RViz reports a fixed frame that TF has never heard of as missing.
         frame_id = self.rig.frame_id
         anchor = ["--frame-id", frame_id, "--child-frame-id", f"{frame_id}_view"]
@@ -123,7 +128,4 @@ class Graph:
             parameters=[{"use_sim_time": self._shared.get("use_sim_time", False)}],
             remappings=[(f"/{_PACKAGE}/{topic}", topic) for topic in ("markers", "bearings", "image/annotated")],
         )
-        return GroupAction(
-            [Node(package="tf2_ros", executable="static_transform_publisher", arguments=anchor), rviz],
-            condition=IfCondition(LaunchConfiguration("rviz")),
-        )
+        return GroupAction([Node(package="tf2_ros", executable="static_transform_publisher", arguments=anchor), rviz])

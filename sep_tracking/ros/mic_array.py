@@ -10,7 +10,7 @@ from sep_tracking.pipeline.mic_array import MicArraySettings, MicArrayStage
 from sep_tracking.ros import qos
 from sep_tracking.ros.audio_types import AudioMessage, encode_chunk
 from sep_tracking.ros.card_source import CardSource
-from sep_tracking.ros.file_source import FileSource
+from sep_tracking.ros.file_source import START_TOPIC, FileSource
 from sep_tracking.ros.node import StageNode, spin
 from sep_tracking.ros.topic_source import TopicSource
 
@@ -33,7 +33,9 @@ class MicArrayNode(StageNode):
             self.when_heard(["audio"], CardSource(self, settings.device, self._on_raw).start)
         else:
             source = FileSource(self, self._open(settings.file), self._on_raw, self.rig.frame_id, loop=settings.loop)
-            self.when_heard(["audio", "bearings", "audio/raw"], source.start, wait_for="tdoa fusion separation")
+            self.when_heard(
+                ["audio", "bearings", "audio/raw", START_TOPIC], source.start, wait_for="tdoa fusion separation"
+            )
 
     def _open(self, path: str) -> AudioFile:
         if not path:
@@ -48,7 +50,7 @@ class MicArrayNode(StageNode):
     def _on_raw(self, raw: AudioChunk) -> None:
         for chunk in self._stage.on_raw(self._health.on_raw(raw)):
             self._audio.publish(encode_chunk(chunk, self.rig.frame_id))
-        self.took(raw.stamp_ns)
+        self.diagnostics.took("audio", raw.stamp_ns)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import dataclasses
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -20,12 +21,12 @@ from sep_tracking.core.settings import Settings, SomeSettings, setting, unknown_
 from sep_tracking.io.rig_file import load_rig
 from sep_tracking.messages.diagnostics import ERROR, WARN
 from sep_tracking.pipeline.status import Status
+from sep_tracking.ros.compiling import CompileNotice
 from sep_tracking.ros.diagnostics import Diagnostics
 from sep_tracking.ros.startup import when_subscribed
 
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_HOPELESS_MESSAGES = 10  # A topic that starts with this many malformed messages is set up wrongly.
-_RECOVERED_MESSAGES = 100
+_RECOVERED_S = 3.0  # Without a malformed message. Any shorter, and a flaky sender would fill the log.
 
 Value = TypeVar("Value")
 
@@ -56,14 +57,11 @@ class StageNode(Node):
             raise InputError("no rig is given: set the parameter rig to a rig file or the name of a built-in rig")
         self.rig = load_rig(rig)
         self.diagnostics = Diagnostics(self, self.rig.frame_id)
+        CompileNotice(self)
 
     def watch(self, status: Status, *, serious: bool = False) -> None:
         """Log each new problem once, and put problems and counts on /diagnostics: as errors if serious."""
         self.diagnostics.watch(status, ERROR if serious else WARN)
-
-    def took(self, stamp_ns: int, name: str = "input") -> None:
-        """Call after handling each message of a steady input: /diagnostics gives its rate, its delay and its end."""
-        self.diagnostics.took(stamp_ns, name)
 
     def subscribe(
         self,
@@ -72,33 +70,28 @@ class StageNode(Node):
         decode: Callable[[Any], Value],
         handle: Callable[[Value], object],
         profile: QoSProfile,
-        **options: Any,
     ) -> Subscription:
         """Subscribe with a `guarded` callback."""
-        return self.create_subscription(message_type, topic, self.guarded(topic, decode, handle), profile, **options)
+        return self.create_subscription(message_type, topic, self.guarded(topic, decode, handle), profile)
 
     def guarded(
         self, topic: str, decode: Callable[[Any], Value], handle: Callable[[Value], object]
     ) -> Callable[[Any], None]:
-        """Gives handle(decode(message)). A message that decode refuses is skipped and reported; the node lives on."""
-        status, n_good, n_good_before_bad = Status(), 0, 0
-        self.watch(status)
+        """Gives handle(decode(message)). A message that either refuses is skipped and reported; the node lives on."""
+        status, refused_s = Status(), 0.0
+        self.watch(status, serious=True)
 
         def on_message(message: Any) -> None:
-            nonlocal n_good, n_good_before_bad
+            nonlocal refused_s
             try:
-                value = decode(message)
+                handle(decode(message))
             except InputError as error:
+                refused_s = time.monotonic()
                 status.counts["malformed_messages"] += 1
-                if not n_good and status.counts["malformed_messages"] == _HOPELESS_MESSAGES:
-                    raise
                 status.report(topic, f"a message on {self.resolve_topic_name(topic)} was skipped: {error}")
-                n_good_before_bad = n_good
-                return
-            n_good += 1
-            if n_good - n_good_before_bad == _RECOVERED_MESSAGES:
-                status.clear(topic)
-            handle(value)
+            else:
+                if status.problems and time.monotonic() - refused_s > _RECOVERED_S:
+                    status.clear(topic)
 
         return on_message
 

@@ -104,7 +104,7 @@ class PlayerNode(StageNode):
             _, topic, content = self._next
             is_audio = isinstance(content, AudioChunk)
             self._outlets[topic].publish(encode_chunk(content, self.rig.frame_id) if is_audio else content)
-            self.took(self.get_clock().now().nanoseconds)
+            self.diagnostics.took("bag")
             self._next = next(self._due, None)
         if self._next is None and self._settings.loop:
             self._rewind()

@@ -30,16 +30,16 @@ class SeparationNode(StageNode):
         self.when_heard(["speakers/audio", "utterances", "speech/audio"], self._subscribe)
 
     def _subscribe(self) -> None:
-        self.subscribe(Detection3DArray, "speakers", decode_speakers, self._on_speakers, qos.STREAM)
         self.subscribe(AudioMessage, "audio", partial(decode_microphones, rig=self.rig), self._on_audio, qos.STREAM)
+        self.subscribe(Detection3DArray, "speakers", decode_speakers, self._on_speakers, qos.STREAM)
 
     def _on_audio(self, chunk: AudioChunk) -> None:
         self._publish(self._stage.on_audio(chunk))
-        self.took(chunk.stamp_ns)
+        self.diagnostics.took("audio", chunk.stamp_ns, chunk.end_ns)
 
     def _on_speakers(self, speakers: SpeakerSet) -> None:
         self._publish(self._stage.on_speakers(speakers))
-        self.took(speakers.stamp_ns, "tracks")
+        self.diagnostics.took("tracks", speakers.stamp_ns)
 
     def _tick(self) -> None:
         self._n_idle_ticks += 1

@@ -30,7 +30,7 @@ class TdoaNode(StageNode):
             self._bearings.publish(encode_bearings(scan, self.rig, make_message))
         if scans and self._delays.get_subscription_count() and (delays := self._stage.pair_delays()):
             self._delays.publish(encode_pair_delays(delays, self.rig.frame_id, make_message))
-        self.took(chunk.stamp_ns)
+        self.diagnostics.took("audio", chunk.stamp_ns, chunk.end_ns)
 
 
 def main() -> None:

@@ -30,13 +30,14 @@ class TopicSource:
         if IS_SELF_DESCRIBING:
             profile = QoSProfile(depth=profile.depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:  # Some drivers latch the description and others repeat it; no one profile hears both.
+            on_info = node.guarded(f"{topic}_info", decode_audio_info, self._on_format)
             for info_profile in (qos.LATCHED, qos.LATEST):
-                node.create_subscription(AudioInfo, f"{topic}_info", self._on_info, info_profile)
+                node.create_subscription(AudioInfo, f"{topic}_info", on_info, info_profile)
         overridable = QoSOverridingOptions.with_default_policies()
         node.create_subscription(AudioMessage, topic, self._on_audio, profile, qos_overriding_options=overridable)
 
-    def _on_info(self, message: AudioInfo) -> None:
-        self._format = decode_audio_info(message)
+    def _on_format(self, audio_format: AudioFormat) -> None:
+        self._format = audio_format
         self._release()
 
     def _on_audio(self, message: Message) -> None:

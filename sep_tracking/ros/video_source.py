@@ -3,15 +3,16 @@
 import itertools
 from collections.abc import Callable, Iterator
 
+from rclpy.time import Time
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from sep_tracking.core.values import NS_PER_S, VideoFrame
 from sep_tracking.io.video_file import VideoFile
-from sep_tracking.messages.common import Message, decode_stamp
 from sep_tracking.messages.images import encode_image
 from sep_tracking.ros import qos
-from sep_tracking.ros.audio_types import AudioMessage
 from sep_tracking.ros.factory import make_message
+from sep_tracking.ros.file_source import START_TOPIC
 from sep_tracking.ros.node import StageNode
 
 _CATCH_UP_FRAMES = 30  # Per tick.
@@ -29,7 +30,7 @@ def played(file: VideoFile, start_ns: int, *, loop: bool, loop_s: float) -> Iter
 
 
 class VideoSource:
-    """Hands on_frame, and `image`, the newest frame that is due. Time 0 is the first stamp on `audio/raw`."""
+    """Hands on_frame, and `image`, the newest frame that is due. It keeps in step if either node is started again."""
 
     def __init__(
         self,
@@ -43,23 +44,27 @@ class VideoSource:
         self._node, self._file, self._on_frame, self._loop, self._loop_s = node, file, on_frame, loop, loop_s
         self._frame_id = node.rig.camera.lens.frame_id if node.rig.camera.lens else ""
         self._images = node.create_publisher(Image, "image", qos.LATEST)
+        self._timer = node.create_timer(0.5 / file.rate_hz, self._play)  # So that jitter skips no frame.
+        self._timer.cancel()
 
     def start(self) -> None:
-        self._node.get_logger().info(f"{self._file.path} will play from the first message on audio/raw")
-        self._audio = self._node.create_subscription(AudioMessage, "audio/raw", self._on_audio, qos.STREAM)
+        self._node.get_logger().info(f"{self._file.path} will play beside mic_array's file")
+        self._node.create_subscription(Header, START_TOPIC, self._on_start, qos.LATCHED)
 
-    def _on_audio(self, message: Message) -> None:
-        self._node.destroy_subscription(self._audio)
-        self._frames = played(self._file, decode_stamp(message), loop=self._loop, loop_s=self._loop_s)
+    def _on_start(self, message: Header) -> None:
+        start_ns, period_ns = Time.from_msg(message.stamp).nanoseconds, round(self._loop_s * NS_PER_S)
+        if self._loop and period_ns:  # Past the laps that are over.
+            start_ns += max(0, self._node.get_clock().now().nanoseconds - start_ns) // period_ns * period_ns
+        self._frames = played(self._file, start_ns, loop=self._loop, loop_s=self._loop_s)
         self._next = next(self._frames, None)
-        self._timer = self._node.create_timer(0.5 / self._file.rate_hz, self._play)  # So that jitter skips no frame.
+        self._timer.reset()
 
     def _play(self) -> None:
         now_ns, due = self._node.get_clock().now().nanoseconds, None
         for _ in range(_CATCH_UP_FRAMES):
             if self._next is not None and self._next.stamp_ns <= now_ns:
                 due, self._next = self._next, next(self._frames, None)
-        if due is not None:
+        if due is not None and (self._next is None or self._next.stamp_ns > now_ns):  # It has caught up.
             if self._images.get_subscription_count():
                 self._images.publish(encode_image(due, self._frame_id, make_message))
             self._on_frame(due, self._frame_id)

@@ -22,7 +22,7 @@ _domains = itertools.count(os.getpid() * 20)
 
 class Graph:
     def __init__(self, folder):
-        domain = 1 + next(_domains) % 100
+        self.domain = domain = 1 + next(_domains) % 100
         self._folder, self._logs, self._expected_to_end = folder, {}, set()
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
         self._context = rclpy.Context()

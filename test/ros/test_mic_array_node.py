@@ -66,5 +66,6 @@ def test_a_best_effort_driver_is_heard_with_a_qos_override(graph, scene):
 def test_compressed_audio_is_refused_by_name(graph, scene):
     info = graph.probe.create_publisher(AudioInfo, "audio/raw_info", qos.LATCHED)
     info.publish(AudioInfo(channels=1, sample_rate=16_000, sample_format="S16LE", coding_format="mp3"))
-    status, lines = graph.ending(graph.start("mic_array", rig=scene / "rig.yaml", source="topic"))
-    assert status == 1 and len(lines) == 1 and "'mp3'" in lines[0]
+    node = graph.start("mic_array", rig=scene / "rig.yaml", source="topic")
+    graph.wait_until(lambda: "coded as 'mp3': send plain PCM" in graph.output(node))
+    assert node.poll() is None
