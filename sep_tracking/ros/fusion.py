@@ -3,6 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import CameraInfo, PointCloud2
@@ -22,12 +23,16 @@ from sep_tracking.messages.speakers import encode_active_speaker, encode_speaker
 from sep_tracking.pipeline.active_speaker import ActiveSpeaker
 from sep_tracking.pipeline.fusion import FusionSettings, fusion_stage
 from sep_tracking.ros import qos
-from sep_tracking.ros.annotated import AnnotatedImages
 from sep_tracking.ros.factory import make_message
 from sep_tracking.ros.frames import FrameReader
 from sep_tracking.ros.node import StageNode, spin
+from sep_tracking.ros.timers import steady_timer
+
+if TYPE_CHECKING:
+    from sep_tracking.ros.annotated import AnnotatedImages
 
 _FRAMES_PERIOD_NS = 90_000_000  # Every TF listener of the robot pays for each message.
+_CAMERA_POLL_S = 0.5
 _OWN_FRAME = re.compile(r"(voice_)?speaker_\d+")
 
 
@@ -41,7 +46,8 @@ class FusionNode(StageNode):
         self._ids = IdFile(Path(settings.id_file) if settings.id_file else None)
         self._floor = ActiveSpeaker()
         self._drawing = SpeakerMarkers(self.rig, make_message)
-        self._annotated = AnnotatedImages(self, self._stage.placement)
+        self._annotated: AnnotatedImages | None = None
+        self._camera_poll = steady_timer(self, _CAMERA_POLL_S, self._look_for_camera)
         self._speakers = self.create_publisher(Detection3DArray, "speakers", qos.STREAM)
         self._active = self.create_publisher(PointStamped, "active_speaker", qos.LATEST)
         self._markers = self.create_publisher(MarkerArray, "markers", qos.LATEST)
@@ -58,6 +64,13 @@ class FusionNode(StageNode):
             self.subscribe(PointCloud2, "tdoa", decode_pair_delays, self._on_delays, qos.STREAM)
         self.subscribe(PointCloud2, "bearings", partial(decode_bearings, rig=self.rig), self._on_bearings, qos.FAN_OUT)
         self.subscribe(Detection2DArray, "detections", decode_boxes, self._on_boxes, qos.ANYBODYS)
+
+    def _look_for_camera(self) -> None:
+        if any(self.count_publishers(self.resolve_topic_name(topic)) for topic in ("image", "image/compressed")):
+            from sep_tracking.ros.annotated import AnnotatedImages  # OpenCV, which a robot with no camera is spared.
+
+            self._camera_poll.cancel()
+            self._annotated = AnnotatedImages(self, self._stage.placement)
 
     def _on_tf(self, transforms: list[Transform]) -> None:
         for transform in transforms:
@@ -83,7 +96,8 @@ class FusionNode(StageNode):
 
     def _on_boxes(self, scan: BoxScan) -> None:
         self.reader.catch_up()
-        self._annotated.on_boxes(scan)
+        if self._annotated:
+            self._annotated.on_boxes(scan)
         self._publish(self._stage.on_boxes(scan))
 
     def _publish(self, sets: list[SpeakerSet]) -> None:
@@ -99,7 +113,8 @@ class FusionNode(StageNode):
             if self._markers.get_subscription_count():
                 for markers in self._drawing.update(speakers):
                     self._markers.publish(markers)
-            self._annotated.on_speakers(speakers)
+            if self._annotated:
+                self._annotated.on_speakers(speakers)
 
 
 def main() -> None:

@@ -26,6 +26,7 @@ from sep_tracking.ros.diagnostics import Diagnostics
 from sep_tracking.ros.startup import when_subscribed
 
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _RECOVERED_S = 3.0  # Without a malformed message. Any shorter, and a flaky sender would fill the log.
 
 Value = TypeVar("Value")
@@ -119,18 +120,30 @@ class StageNode(Node):
 
 def spin(create_node: Callable[[], Node]) -> None:
     """Run a node until Ctrl-C or SIGTERM. A user's mistake ends the process with one line."""
-    rclpy.init()
+    is_stopped = False
+
+    def stop(*_: object) -> None:
+        nonlocal is_stopped
+        if not is_stopped:  # The terminal and ros2 launch each send one.
+            is_stopped = True
+            raise KeyboardInterrupt  # Also out of a long compile.
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)  # rclpy's handlers call those that were there before.
     try:
+        rclpy.init()
         rclpy.spin(create_node())
     except KeyboardInterrupt:
         pass
     except InputError as error:
         sys.exit(f"error: {error}")
     except Exception:
-        if rclpy.ok():  # A signal shuts ROS down at once, which fails whichever call was under way.
+        if not is_stopped:  # A signal fails whichever call into ROS was under way, with an error of any type.
             traceback.print_exc()
             sys.exit(os.EX_SOFTWARE)  # Not a mistake's 1, so that the launch files start the node again.
     finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal and ros2 launch each send one.
+        is_stopped = True
         with contextlib.suppress(RuntimeError):  # The signal's own shutdown may overtake this one.
             rclpy.try_shutdown()
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)  # Python restores the deadly defaults while it ends.

@@ -4,15 +4,13 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from rclpy.time import Time
-from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from sep_tracking.core.values import NS_PER_S, VideoFrame
 from sep_tracking.io.video_file import VideoFile
-from sep_tracking.messages.images import encode_image
 from sep_tracking.ros import qos
-from sep_tracking.ros.factory import make_message
 from sep_tracking.ros.file_source import START_TOPIC
+from sep_tracking.ros.image_output import ImageOutput
 from sep_tracking.ros.node import StageNode
 
 _CATCH_UP_FRAMES = 30  # Per tick.
@@ -43,7 +41,7 @@ class VideoSource:
     ) -> None:
         self._node, self._file, self._on_frame, self._loop, self._loop_s = node, file, on_frame, loop, loop_s
         self._frame_id = node.rig.camera.lens.frame_id if node.rig.camera.lens else ""
-        self._images = node.create_publisher(Image, "image", qos.LATEST)
+        self._images = ImageOutput(node, "image")
         self._timer = node.create_timer(0.5 / file.rate_hz, self._play)  # So that jitter skips no frame.
         self._timer.cancel()
 
@@ -65,8 +63,7 @@ class VideoSource:
             if self._next is not None and self._next.stamp_ns <= now_ns:
                 due, self._next = self._next, next(self._frames, None)
         if due is not None and (self._next is None or self._next.stamp_ns > now_ns):  # It has caught up.
-            if self._images.get_subscription_count():
-                self._images.publish(encode_image(due, self._frame_id, make_message))
+            self._images.publish(due, self._frame_id)
             self._on_frame(due, self._frame_id)
         if self._next is None:
             self._node.get_logger().info("The video has ended")
