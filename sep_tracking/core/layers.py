@@ -6,28 +6,33 @@ Values are (features, items), float32. A layer's weights are (n_out, n_in + 1); 
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
+from sep_tracking.core.lanes import LANES, Lanes, copy, empty, lanes
+from sep_tracking.core.model_file import Layers
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _PADE = tuple(np.float32(term) for term in (135135, 17325, 378, 62370, 3150, 28, 4.97))
+_NO_FLOOR = np.float32(-np.inf)
 
 
 @kernel
-def tanh(value: np.float32) -> np.float32:
+def tanh(value: Lanes) -> Lanes:
     """Within 1e-4, as a ratio of polynomials: the library's would keep loops from vectorising."""
     a, b, c, d, e, f, limit = _PADE
-    x = limit if value > limit else -limit if value < -limit else value
+    x = min(max(value, -limit), limit)
     square = x * x
     return x * (a + square * (b + square * (c + square))) / (a + square * (d + square * (e + square * f)))
 
 
 @kernel
-def sigmoid(value: np.float32) -> np.float32:
+def sigmoid(value: Lanes) -> Lanes:
     return HALF + HALF * tanh(HALF * value)
 
 
 @kernel
 def dense(weights: np.ndarray, inputs: np.ndarray, rectify: bool) -> np.ndarray:
     n_in, n_items = inputs.shape
+    if n_items % LANES == 0:
+        return _dense_lanes(weights, inputs, ZERO if rectify else _NO_FLOOR)
     padded = np.empty((n_in + 1, n_items), np.float32)
     source, target = inputs.ravel(), padded.ravel()
     for index in range(len(source)):
@@ -43,11 +48,56 @@ def dense(weights: np.ndarray, inputs: np.ndarray, rectify: bool) -> np.ndarray:
 
 
 @kernel
+def _dense_lanes(weights: np.ndarray, inputs: np.ndarray, floor: np.float32) -> np.ndarray:
+    """Twice as fast as BLAS on matrices this small."""
+    n_out, n_in = len(weights), len(inputs)
+    outputs = empty((n_out, inputs.shape[1]))
+    x, y = lanes(inputs), lanes(outputs)
+    for first in range(0, n_out, 4):  # Four rows by two columns of sums fill the registers; the ends overlap.
+        p, q, r, s = first, min(first + 1, n_out - 1), min(first + 2, n_out - 1), min(first + 3, n_out - 1)
+        for left in range(0, x.shape[1], 2):
+            right = min(left + 1, x.shape[1] - 1)
+            a, b, c, d = e, f, g, h = weights[p, n_in], weights[q, n_in], weights[r, n_in], weights[s, n_in]
+            for k in range(n_in):
+                u, v = x[k, left], x[k, right]
+                a, e = a + weights[p, k] * u, e + weights[p, k] * v
+                b, f = b + weights[q, k] * u, f + weights[q, k] * v
+                c, g = c + weights[r, k] * u, g + weights[r, k] * v
+                d, h = d + weights[s, k] * u, h + weights[s, k] * v
+            y[p, left], y[q, left], y[r, left], y[s, left] = max(a, floor), max(b, floor), max(c, floor), max(d, floor)
+            y[p, right], y[q, right] = max(e, floor), max(f, floor)
+            y[r, right], y[s, right] = max(g, floor), max(h, floor)
+    return outputs
+
+
+@kernel
 def gru_step(from_input: np.ndarray, from_state: np.ndarray, inputs: np.ndarray, state: np.ndarray) -> None:
-    """Advance a gated recurrent unit in place. The weights' rows are the reset, update and new gates."""
-    fresh, past = dense(from_input, inputs, False).reshape(3, -1), dense(from_state, state, False).reshape(3, -1)
-    flat = state.ravel()
-    for unit in range(len(flat)):
-        reset, keep = sigmoid(fresh[0, unit] + past[0, unit]), sigmoid(fresh[1, unit] + past[1, unit])
-        new = tanh(fresh[2, unit] + reset * past[2, unit])
-        flat[unit] = new + keep * (flat[unit] - new)
+    """Advance a gated recurrent unit in place. The weights' rows are the reset, update and new gates.
+
+    The state's size must be a multiple of LANES.
+    """
+    fresh, past = dense(from_input, inputs, False), dense(from_state, state, False)
+    a, b, units = lanes(fresh.reshape(3, -1)), lanes(past.reshape(3, -1)), lanes(state.ravel())
+    for unit in range(len(units)):
+        reset, keep = sigmoid(a[0, unit] + b[0, unit]), sigmoid(a[1, unit] + b[1, unit])
+        new = tanh(a[2, unit] + reset * b[2, unit])
+        units[unit] = new + keep * (units[unit] - new)
+
+
+@kernel
+def judge_bins(
+    layers: Layers, of_frame: np.ndarray, of_bins: np.ndarray, band: np.ndarray, state: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A recurrent layer follows the frame and hands each band some numbers; then one small network judges each bin.
+
+    of_frame: (cues, 1). of_bins: (cues, bins). band: each bin's. Returns that network's outputs, and its inputs.
+    """
+    embed, from_input, from_state, to_context, first, second, last = layers
+    gru_step(from_input, from_state, dense(embed, of_frame, True), state)
+    context = dense(to_context, state, False).reshape(-1, band[-1] + 1)
+    inputs = empty((len(context) + len(of_bins), len(band)))
+    for row in range(len(context)):
+        for bin_ in range(len(band)):
+            inputs[row, bin_] = context[row, np.uint64(band[bin_])]
+    copy(of_bins, inputs[len(context) :])
+    return dense(last, dense(second, dense(first, inputs, True), True), False), inputs

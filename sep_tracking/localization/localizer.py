@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sep_tracking.core.lanes import zeros
 from sep_tracking.core.rig import MicArray
 from sep_tracking.core.values import Bearing
 from sep_tracking.localization.bearings import as_bearings
@@ -43,11 +44,11 @@ class Localizer:
         n_cells = len(self.grid.points)
         self._cues, self._frame = Cues(self.grid), 0
         # A ring of the last frames.
-        self._phasors = np.zeros((N_FRAMES, 2, len(self.grid.offsets_m), N_BINS), np.float32)
-        self._votes = np.zeros((N_FRAMES, N_BINS, n_cells), np.float32)
-        self._weights, self._misfits = np.zeros((2, N_FRAMES, N_BINS), np.float32)
+        self._phasors = zeros((N_FRAMES, 2, len(self.grid.offsets_m), N_BINS))
+        self._votes = zeros((N_FRAMES, N_BINS, n_cells))
+        self._weights, self._misfits = zeros((2, N_FRAMES, N_BINS))
         self._weigher_state = np.zeros((len(self._model.weigher[2]) // 3, 1), np.float32)
-        self._scorer_state = np.zeros((len(self._model.scorer[2]) // 3, n_cells), np.float32)
+        self._scorer_state = zeros((len(self._model.scorer[2]) // 3, n_cells))
         self._activity = np.full(n_cells, 1e-3, np.float32)
 
     def process(self, spectra: Iterable[np.ndarray]) -> tuple[Bearing, ...]:
@@ -66,14 +67,16 @@ class Localizer:
             frame = self._frame = (self._frame + 1) % N_FRAMES
             votes, misfits, weights = self._votes[frame], self._misfits[frame], self._weights[frame]
             if cues.describe(spectrum, self._phasors[frame], votes, misfits):
-                weights[:] = weigh(self._model.weigher, cues.of_frame, cues.of_bins, self._weigher_state)
+                weigh(self._model.weigher, cues.of_frame, cues.of_bins, self._weigher_state, weights)
                 tally(tallies, votes, weights, misfits, cues.of_bins, cues.held, self._activity)
             else:
                 weights[:] = self._phasors[frame] = 0
         cells, heights, backing = pick(self._votes, self._weights, grid.points, self._max_bearings)
         points, frames = grid.points.take(cells, axis=0), (self._phasors, self._weights, self._misfits)
         support = refine(points, heights, backing, *frames, grid.offsets_m, grid.solver, grid.per_width)
-        of_cells = cell_cues(tallies, cells, heights, grid.points, grid.neighbours, self._traits, self._activity)
+        of_cells = cell_cues(
+            tallies, cells, heights, grid.points, grid.n_distinct, grid.neighbours, self._traits, self._activity
+        )
         of_peaks = peak_cues(cells, heights, support, points, grid.directions, grid.points)
         own = patterns(backing, self._weights, heights) if self._has_peers else [None] * len(cells)
         return Peaks(points, of_cells, cells, of_peaks, own)

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from sep_tracking.core.bins import phase_ramp
 from sep_tracking.core.kernel import kernel
+from sep_tracking.core.lanes import LANES, across_sum, empty, lanes, zeros
 from sep_tracking.core.layers import ONE, ZERO
 from sep_tracking.core.values import PATTERN_SIZE
 from sep_tracking.localization.grid import BIN_RAD_M, FIRST_BIN, N_BINS, WAVENUMBERS_RAD_M
-from sep_tracking.localization.steering import largest, pooled_misfit, vote
+from sep_tracking.localization.steering import pooled_misfit, vote
 
 N_FRAMES = 6  # 0.1 s: long enough for a syllable, short enough to follow a walker.
 _LEAST_WEIGHT = np.float32(0.02)
 _LEAST_HEIGHT = 0.35  # In votes of full weight.
 _NEAREST = 0.17  # Two peaks closer than about 10 degrees are one.
 _WAVENUMBERS = WAVENUMBERS_RAD_M.astype(np.float32)
-_BLOCK = 48
 
 
 @kernel
@@ -35,30 +36,36 @@ def pick(
     votes: (frames, bins, cells). weights: (frames, bins).
     Returns the peaks' cells, their heights, and the votes for them (peaks, frames, bins).
     """
-    counted, total = np.zeros(weights.shape, np.float32), np.zeros(len(points), np.float32)
-    cells, heights = np.empty(max_peaks, np.int64), np.empty(max_peaks)
-    backing = np.empty((max_peaks, N_FRAMES, N_BINS), np.float32)
+    cast, n_backers = lanes(votes.reshape(weights.size, -1)), 0
+    backers, counted, changes = np.empty(weights.size, np.uint32), empty((weights.size,)), empty((weights.size,))
+    for index, weight in enumerate(weights.ravel()):  # No branch: the processor could not foresee it.
+        backers[n_backers], counted[n_backers], changes[n_backers] = index, weight, weight
+        n_backers += weight > _LEAST_WEIGHT
+    changed, n_changed, total = backers.copy(), n_backers, zeros((len(points),))
+    cells, heights, sums = np.empty(max_peaks, np.int64), np.empty(max_peaks), lanes(total)
+    backing = empty((max_peaks, N_FRAMES, N_BINS))
     for peak in range(max_peaks):
-        for frame in range(N_FRAMES):
-            for bin_ in range(N_BINS):
-                weight = weights[frame, bin_]
-                if peak:
-                    weight = counted[frame, bin_] * (ONE - backing[peak - 1, frame, bin_]) ** 2
-                change = weight - counted[frame, bin_]
-                if abs(change) > _LEAST_WEIGHT:
-                    counted[frame, bin_] = weight
-                    for cell in range(len(total)):
-                        total[cell] += change * votes[frame, bin_, cell]
+        for index in range(n_changed):
+            change, backer = changes[index], changed[index]
+            for block in range(len(sums)):
+                sums[block] += change * cast[backer, block]
+        top = 0
         for cell in range(len(total)):
             if not total[cell] > 0 or (peak and distance(points, cell, cells[peak - 1]) < _NEAREST):
                 total[cell] = 0
-        cells[peak] = top = largest(total)
-        heights[peak] = total[top]
+            top = cell if total[cell] > total[top] else top
+        cells[peak], heights[peak] = top, total[top]
         if heights[peak] < _LEAST_HEIGHT:
             return cells[:peak], heights[:peak], backing[:peak]
-        for frame in range(N_FRAMES):
-            for bin_ in range(N_BINS):
-                backing[peak, frame, bin_] = votes[frame, bin_, top] if weights[frame, bin_] > _LEAST_WEIGHT else ZERO
+        own, flat, n_changed = backing[peak].ravel(), votes.reshape(weights.size, -1), 0
+        own.fill(0)
+        for index in range(n_backers):
+            backer = changed[n_changed] = backers[index]
+            explained = own[backer] = flat[backer, top]
+            change = changes[n_changed] = counted[index] * ((ONE - explained) ** 2 - ONE)
+            matters = -change > _LEAST_WEIGHT
+            counted[index] += change * np.float32(matters)
+            n_changed += matters
     return cells, heights, backing
 
 
@@ -72,23 +79,6 @@ def patterns(backing: np.ndarray, weights: np.ndarray, heights: np.ndarray) -> n
 
 
 @kernel
-def _align(point: np.ndarray, offsets_m: np.ndarray, turns: np.ndarray) -> None:
-    """Fill (2, mics, bins) with the rotations that undo the delays of a sound from this point."""
-    for mic in range(len(offsets_m)):
-        angle = -BIN_RAD_M * (
-            offsets_m[mic, 0] * point[0] + offsets_m[mic, 1] * point[1] + offsets_m[mic, 2] * point[2]
-        )
-        step, turn, leap = np.exp(1j * angle), np.exp(1j * FIRST_BIN * angle), np.complex64(np.exp(1j * _BLOCK * angle))
-        for bin_ in range(_BLOCK):
-            turns[0, mic, bin_], turns[1, mic, bin_] = turn.real, turn.imag
-            turn *= step
-        for bin_ in range(N_BINS - _BLOCK):
-            x, y = turns[0, mic, bin_], turns[1, mic, bin_]
-            turns[0, mic, bin_ + _BLOCK] = x * leap.real - y * leap.imag
-            turns[1, mic, bin_ + _BLOCK] = x * leap.imag + y * leap.real
-
-
-@kernel
 def _pull(
     phasors: np.ndarray,
     turns: np.ndarray,
@@ -96,35 +86,39 @@ def _pull(
     misfits: np.ndarray,
     rivals: np.ndarray,
     per_width: np.ndarray,
-    pulls: np.ndarray,
     support: np.ndarray,
-) -> None:
-    """Add one frame's phase errors to pulls (mics,). A bin counts as far as it fits this peak and no rival."""
-    n_mics, beam = len(pulls), np.zeros((2, N_BINS), np.float32)
-    for mic in range(n_mics):
-        for bin_ in range(N_BINS):
-            x, y, cos, sin = phasors[0, mic, bin_], phasors[1, mic, bin_], turns[0, mic, bin_], turns[1, mic, bin_]
-            beam[0, bin_] += x * cos - y * sin
-            beam[1, bin_] += x * sin + y * cos
+) -> np.ndarray:
+    """Each microphone's summed phase errors, (mics, LANES). A bin counts as far as it fits this peak and no rival."""
+    n_mics = turns.shape[1]
+    result, z, turn, wavenumbers = zeros((n_mics, LANES)), lanes(phasors), lanes(turns), lanes(_WAVENUMBERS)
+    pulls, voice, least, rest, inverse = lanes(result), lanes(weights), lanes(misfits), lanes(rivals), lanes(per_width)
+    beams = lanes(empty((2, N_FRAMES, N_BINS)))
     mass = precision = spread = ZERO
-    for bin_ in range(N_BINS):
-        misfit = pooled_misfit(beam[0, bin_] ** 2 + beam[1, bin_] ** 2, n_mics) * per_width[bin_]
-        excess = misfit - misfits[bin_]
-        own = vote(excess if excess > ZERO else ZERO)
-        share = weights[bin_] * own * own / (own + rivals[bin_])
-        gain = share * _WAVENUMBERS[bin_] * per_width[bin_]
-        beam[0, bin_] *= gain
-        beam[1, bin_] *= gain
-        mass += share
-        precision += gain * _WAVENUMBERS[bin_]
-        spread += share * misfit
-    support[0], support[1], support[2] = support[0] + mass, support[1] + precision, support[2] + spread
+    for frame in range(N_FRAMES):
+        for f in range(len(inverse)):
+            real = imag = ZERO
+            for mic in range(n_mics):
+                x, y, cos, sin = z[frame, 0, mic, f], z[frame, 1, mic, f], turn[0, mic, f], turn[1, mic, f]
+                real, imag = real + x * cos - y * sin, imag + x * sin + y * cos
+            misfit = pooled_misfit(real * real + imag * imag, n_mics) * inverse[f]
+            own = vote(max(0, misfit - least[frame, f]))
+            share = voice[frame, f] * own * own / (own + rest[frame, f])
+            gain = share * wavenumbers[f] * inverse[f]
+            beams[0, frame, f], beams[1, frame, f] = gain * real, gain * imag
+            mass, precision, spread = mass + share, precision + gain * wavenumbers[f], spread + share * misfit
+    support[0], support[1], support[2] = (
+        across_sum(mass) + 1e-9,
+        across_sum(precision) + 1e-9,
+        across_sum(spread) + 1e-9,
+    )
     for mic in range(n_mics):
-        pull = ZERO
-        for bin_ in range(N_BINS):
-            x, y, cos, sin = phasors[0, mic, bin_], phasors[1, mic, bin_], turns[0, mic, bin_], turns[1, mic, bin_]
-            pull += (x * sin + y * cos) * beam[0, bin_] - (x * cos - y * sin) * beam[1, bin_]
-        pulls[mic] += pull
+        for f in range(len(inverse)):
+            real = imag = ZERO
+            for frame in range(N_FRAMES):
+                x, y, u, v = z[frame, 0, mic, f], z[frame, 1, mic, f], beams[0, frame, f], beams[1, frame, f]
+                real, imag = real + x * u + y * v, imag + y * u - x * v
+            pulls[mic, 0] += real * turn[1, mic, f] + imag * turn[0, mic, f]
+    return result
 
 
 @kernel
@@ -145,31 +139,22 @@ def refine(
     Returns (peaks, 3): the weight of each one's bins, and their weighted precision and misfit.
     """
     n_mics = len(offsets_m)
-    support, pulls = np.empty((len(points), 3)), np.empty(n_mics)
-    turns, rivals = np.empty((2, n_mics, N_BINS), np.float32), np.empty((N_FRAMES, N_BINS), np.float32)
+    support, turns, rivals = np.empty((len(points), 3)), empty((2, n_mics, N_BINS)), empty((N_FRAMES, N_BINS))
+    rest, claims = lanes(rivals.ravel()), lanes(backing.reshape(len(backing), rivals.size))
     for peak in range(len(points)):
         rivals.fill(1e-9)
         for other in range(len(points)):
-            ratio = np.float32(heights[other] / heights[peak] * (other != peak))
-            for frame in range(N_FRAMES):
-                for bin_ in range(N_BINS):
-                    rivals[frame, bin_] += ratio * backing[other, frame, bin_]
+            ratio = heights[other] / heights[peak] * (other != peak)
+            for index in range(len(rest)):
+                rest[index] += ratio * claims[other, index]
         for _ in range(3 if heights[peak] > 2 else 1):
-            _align(points[peak], offsets_m, turns)
-            pulls.fill(0)
-            support[peak].fill(1e-9)
-            for frame in range(N_FRAMES):
-                _pull(
-                    phasors[frame],
-                    turns,
-                    weights[frame],
-                    misfits[frame],
-                    rivals[frame],
-                    per_width,
-                    pulls,
-                    support[peak],
-                )
-            for axis in range(3):
-                for mic in range(n_mics):
-                    points[peak, axis] += solver[axis, mic] * pulls[mic] / (n_mics * support[peak, 1])
+            for mic in range(n_mics):  # The rotations that undo the delays of a sound from this point.
+                lead_m = 0.0
+                for axis in range(3):
+                    lead_m += offsets_m[mic, axis] * points[peak, axis]
+                phase_ramp(-BIN_RAD_M * lead_m, FIRST_BIN, turns[0, mic], turns[1, mic])
+            pulls = lanes(_pull(phasors, turns, weights, misfits, rivals, per_width, support[peak]))
+            for mic in range(n_mics):
+                for axis in range(3):
+                    points[peak, axis] += solver[axis, mic] * across_sum(pulls[mic, 0]) / (n_mics * support[peak, 1])
     return support

@@ -4,13 +4,15 @@ One recurrent network, with the same weights for every direction, listens to eac
 an echo, which rises and falls with a stronger direction, and a place that has been playing music.
 """
 
+import math
+
 import numpy as np
 
 from sep_tracking.core.kernel import kernel
+from sep_tracking.core.lanes import Lanes, copy, lanes, zeros
 from sep_tracking.core.layers import dense, gru_step
 from sep_tracking.core.model_file import Layers
 from sep_tracking.localization.peaks import distance
-from sep_tracking.localization.steering import largest
 from sep_tracking.localization.tallies import LOUD, N_TALLIES, ONSETS, REST, UNSHARED, VOICE
 
 N_TRAITS = 5
@@ -21,8 +23,8 @@ _KINDS = (VOICE, REST, LOUD, ONSETS)
 
 
 @kernel
-def _soft(votes: np.float32) -> np.float32:
-    return np.sqrt(np.sqrt(votes + np.float32(0.02))) - np.float32(0.9)
+def _soft(votes: Lanes) -> Lanes:
+    return math.sqrt(math.sqrt(votes + 0.02)) - 0.9
 
 
 @kernel
@@ -31,6 +33,7 @@ def cell_cues(
     cells: np.ndarray,
     heights: np.ndarray,
     points: np.ndarray,
+    n_distinct: int,
     neighbours: np.ndarray,
     traits: np.ndarray,
     activity: np.ndarray,
@@ -39,29 +42,29 @@ def cell_cues(
 
     neighbours: (cells, n), the nearest of each. traits: (N_TRAITS, cells), which never change.
     """
-    n_cells = len(points)
-    cues = np.zeros((N_CELL_CUES, n_cells), np.float32)
-    for row in range(N_TALLIES):
-        for cell in range(n_cells):
-            cues[row, cell] = tallies[row, cell]
+    cues = zeros((N_CELL_CUES, len(points)))
+    blocks = lanes(cues)
+    copy(tallies, cues)
     for kind in range(3):
-        total = cues[_SUMS + kind]
         for row in range(_KINDS[kind], _KINDS[kind + 1]):
-            for cell in range(n_cells):
-                total[cell] += tallies[row, cell]
-        cues[_OVERALL + kind].fill(total[largest(total)])
-    cues[_OVERALL + 3].fill(tallies[UNSHARED].sum() / n_cells)
-    for cell in range(n_cells):
+            for block in range(blocks.shape[1]):
+                blocks[_SUMS + kind, block] += blocks[row, block]
+        cues[_OVERALL + kind].fill(cues[_SUMS + kind].max())
+    cues[_OVERALL + 3].fill(tallies[UNSHARED, :n_distinct].mean())
+    for cell in range(len(points)):
         activity[cell] += 0.12 * (cues[_SUMS, cell] + 0.3 * cues[_SUMS + 1, cell] + 1e-3 - activity[cell])
-        for other in neighbours[cell]:
-            for kind in range(2):
-                cues[_NEARBY + kind, cell] = max(cues[_NEARBY + kind, cell], cues[_SUMS + kind, other])
+        for kind in range(2):
+            nearby = np.float32(0)
+            for rank in range(neighbours.shape[1]):
+                nearby = max(nearby, cues[_SUMS + kind, neighbours[cell, rank]])
+            cues[_NEARBY + kind, cell] = nearby
         for peak in range(len(cells)):
             closeness = 1 - distance(points, cell, cells[peak]) / 0.2
             cues[_PICKED + min(peak, 1), cell] += heights[peak] * max(0.0, closeness) ** 2
-    for row in range(N_CELL_CUES):
-        for cell in range(n_cells):
-            cues[row, cell] = _soft(cues[row, cell]) if row < _TRAITS else traits[row - _TRAITS, cell]
+    for row in range(_TRAITS):
+        for block in range(blocks.shape[1]):
+            blocks[row, block] = _soft(blocks[row, block])
+    copy(traits, cues[_TRAITS:])
     return cues
 
 

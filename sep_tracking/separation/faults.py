@@ -2,14 +2,21 @@
 
 import numpy as np
 
+from sep_tracking.core.kernel import kernel
+
 _LEAST_DIFFERENCE = 1e-5  # Between the channels, as a share of their power.
 _RAIL = (0.85, 1.3)  # Where clipped samples lie once DC removal and resampling have bent them.
 _MOST_ON_RAIL = 0.25  # Unclipped noise of any level stays under this share.
 
 
+@kernel
 def is_intact(samples: np.ndarray) -> bool:
     """False if (n_samples, n_mics) are digital silence, copies of one channel, or heavily clipped."""
-    sizes = np.abs(samples)
-    if np.square(samples - samples[:, :1]).sum() <= _LEAST_DIFFERENCE * np.square(sizes).sum():
-        return False
-    return bool(np.count_nonzero((sizes > _RAIL[0]) & (sizes < _RAIL[1])) <= _MOST_ON_RAIL * sizes.size)
+    flat, power, difference, n_on_rail = samples.ravel(), 0.0, 0.0, 0
+    for index in range(len(flat)):
+        size = abs(flat[index])
+        power, n_on_rail = power + size * size, n_on_rail + ((size > _RAIL[0]) & (size < _RAIL[1]))
+    for mic in range(1, samples.shape[1]):
+        for index in range(len(samples)):
+            difference += (samples[index, mic] - samples[index, 0]) ** 2
+    return difference > _LEAST_DIFFERENCE * power and n_on_rail <= _MOST_ON_RAIL * len(flat)

@@ -1,108 +1,23 @@
 """Separation guided by the tracks: dereverberation, masks from a spatial mixture, a beamformer for each talker."""
 
-import math
 from collections import deque
 from collections.abc import Sequence
-from functools import cached_property, reduce
 
 import numpy as np
 
+from sep_tracking.core.lanes import zeros
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import Speaker
-from sep_tracking.separation import hermitian
-from sep_tracking.separation.beamformer import Beamformer
 from sep_tracking.separation.dereverberation import Dereverberator
-from sep_tracking.separation.framing import (
-    HELD_FRAMES,
-    HOP_S,
-    N_BINS,
-    VOICE_BINS,
-    VOICE_HZ,
-    bins_between,
-    kept_per_frame,
-    smoothed,
-)
+from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, VOICE_HZ, mean_between, voice_frame
 from sep_tracking.separation.mixture import Component, assign
 from sep_tracking.separation.prior import Prior
-from sep_tracking.separation.steering import Steering
+from sep_tracking.separation.voice import SPEECH_BAND, Heard, Voice, gentle_gain
 
 REMEMBERED_VOICES = 16
 _REFRESH_FRAMES = 4
-
-# What was learned fades to 1 / e while a talker moves this far round the array.
-_MASK_MEMORY_RAD = math.radians(10)
-_BEAM_MEMORY_RAD = math.radians(20)
-_SETTLING_S = 2.0
-
-_SPEECH_BAND = bins_between(0, 4000)
 _OTHERS_WEIGHT = 5.0
-_VARIANCE_REACH, _VARIANCE_SPREAD = 16, 0.1
-_GAIN_POWER, _LEAST_MASK = 0.3, 0.005
-
-# Presence is the recent peak of the share of the speech band that a talker wins, plus some of the track's speaking
-# probability. It tells a track that has dropped out from a turn that has ended, where only other voices would leak.
-_PRESENCES = (0.06, 0.12)
-_TRACK_WEIGHT = 0.25
-_PRESENCE_MEMORY_S = 0.25
-
-_BASS_GAIN = np.interp(VOICE_HZ, [55, 100], [0, 1]).astype(np.float32)
-
-
-class Voice:
-    """All that is known about one track's sound."""
-
-    def __init__(self, rig: Rig, prior: Prior, speaker: Speaker) -> None:
-        self._prior = prior
-        self.steering = Steering(rig, speaker)
-        self.component = Component(prior, len(rig.channels), len(VOICE_HZ))
-        self.beamformer = Beamformer(rig, len(VOICE_HZ))
-        self._masks = deque([np.zeros(len(VOICE_HZ), np.float32)] * (HELD_FRAMES + 2), HELD_FRAMES + 2)
-        self.newest_frame = -math.inf
-        self.speaking = self._presence = 0.0
-        self.settled = 0.0  # Nears 1 as the filter learns, and falls as the talker moves round the array.
-
-    def refresh(self, speaker: Speaker, elapsed_s: float) -> None:
-        if moved_rad := self.steering.follow(speaker, elapsed_s):
-            self.component.heard *= math.exp(-moved_rad / _MASK_MEMORY_RAD)
-            self.beamformer.fade(kept := math.exp(-moved_rad / _BEAM_MEMORY_RAD))
-            self.settled *= kept
-        self.component.refresh(self.steering.vector)
-        self.beamformer.refresh(self.steering.vector, self._prior.levels)
-
-    def hold(self, mask: np.ndarray, index: int) -> None:
-        """Keep the mask of the frame with this index until that frame is filtered."""
-        kept = kept_per_frame(_PRESENCE_MEMORY_S) ** (index - self.newest_frame)
-        self._presence = max(kept * self._presence, float(mask[_SPEECH_BAND].mean()) + _TRACK_WEIGHT * self.speaking)
-        self._masks.append(mask)
-        self.settled += HOP_S / _SETTLING_S * (1 - self.settled)
-        self.newest_frame = index
-
-    def held_mask(self) -> np.ndarray:
-        """The oldest frame's, smoothed."""
-        return np.asarray(smoothed((self._masks[0] + self._masks[1] + self._masks[2])[None], 1)[0] / 3)
-
-    def spectrum(self, beam: np.ndarray, gain: np.ndarray) -> np.ndarray:
-        presence = min(max((self._presence - _PRESENCES[0]) / (_PRESENCES[1] - _PRESENCES[0]), 0.0), 1.0)
-        spectrum = np.zeros(N_BINS, np.complex64)
-        spectrum.real[VOICE_BINS], spectrum.imag[VOICE_BINS] = beam * (_BASS_GAIN * gain * presence)
-        return spectrum
-
-
-class Heard:
-    """A split frame, its index, and each voice's beam of it."""
-
-    def __init__(self, frame: np.ndarray, is_intact: bool, index: int, voices: Sequence[Voice]) -> None:
-        self.frame, self.is_intact, self.index = frame, is_intact, index
-        self.beams = {voice: voice.beamformer.apply(frame) for voice in voices}
-
-    @cached_property
-    def _powers(self) -> tuple[dict[Voice, np.ndarray], np.ndarray]:
-        each = {voice: hermitian.energy(beam[None]) for voice, beam in self.beams.items()}
-        return each, reduce(np.add, each.values())
-
-    def powers(self, voice: Voice) -> tuple[np.ndarray, np.ndarray]:
-        """Of this voice's beam, and of all together."""
-        return self._powers[0][voice], self._powers[1]
+_WHOLE = np.ones(len(VOICE_HZ), np.float32)
 
 
 class GuidedSeparator:
@@ -116,12 +31,12 @@ class GuidedSeparator:
         self._prior = Prior(rig)
         self._background = Component(self._prior, n_mics, n_bins)
         self._voices: dict[int, Voice] = {}  # The longest silent first.
-        self._held = deque([(np.zeros((n_mics, 2, n_bins), np.float32), False)] * (HELD_FRAMES + 1), HELD_FRAMES + 1)
+        self._held = deque([(zeros((n_mics, 2, n_bins)), False)] * (HELD_FRAMES + 1), HELD_FRAMES + 1)
         self._newest_frame = -1
 
     def process(self, spectrum: np.ndarray, talkers: Sequence[Speaker], is_intact: bool) -> dict[int, np.ndarray]:
         self._newest_frame += 1
-        frame = hermitian.split(spectrum[VOICE_BINS].T)
+        frame = voice_frame(spectrum)
         if self._dereverberator:
             frame = self._dereverberator.process(frame, is_intact)
         self._held.append((frame, is_intact))
@@ -140,7 +55,8 @@ class GuidedSeparator:
             for age in reversed(range(n_unseen)):
                 shares = self._learn(voices, age)
         elif oldest_is_intact:  # Newer frames may hold a talker whom the tracker has yet to report.
-            self._background.learn(oldest, self._background.power(oldest), np.ones(len(VOICE_HZ), np.float32))
+            self._background.hear(oldest, np.empty_like(_WHOLE))
+            self._background.learn(oldest, _WHOLE)
         if self._dereverberator:
             self._dereverberator.learn(self._dry_share(shares))
         heard = Heard(oldest, oldest_is_intact, self._newest_frame - HELD_FRAMES, voices)
@@ -151,13 +67,12 @@ class GuidedSeparator:
         """The masks that the mixture and the beam learn from, and the voice's share of its beam's power."""
         return mask, mask, mask
 
-    def _dry_share(self, shares: list[np.ndarray]) -> np.ndarray | float:
+    def _dry_share(self, shares: list[np.ndarray]) -> np.ndarray:
         """The talkers' variance over the dereverberated power, given each one's share of their beam."""
-        return 1.0
+        return _WHOLE
 
     def _gain(self, voice: Voice, heard: Heard) -> np.ndarray:
-        """A gentle mask: a harder one costs more in intelligibility than it removes."""
-        return np.asarray((voice.held_mask() + _LEAST_MASK) ** _GAIN_POWER)
+        return gentle_gain(voice.held_mask())
 
     def _refreshed_voice(self, talker: Speaker) -> Voice:
         voice = self._voices.pop(talker.id, None) or Voice(self._rig, self._prior, talker)
@@ -173,22 +88,18 @@ class GuidedSeparator:
 
     def _learn(self, voices: Sequence[Voice], age: int) -> list[np.ndarray]:
         (frame, is_intact), index = self._held[-1 - age], self._newest_frame - age
-        components = [*(voice.component for voice in voices), self._background]
-        powers = [component.power(frame) for component in components]
-        *masks, rest = assign(components, powers)
-        heard, shares = Heard(frame, is_intact, index, voices), []
-        for voice, power, mask in zip(voices, powers, masks, strict=False):
+        masks = assign([*(voice.component for voice in voices), self._background], frame)
+        heard, shares, rest = Heard(frame, is_intact, index, voices), [], masks[-1]
+        for k, voice in enumerate(voices):
             if voice.newest_frame < index:
-                voice.hold(mask, index)
+                voice.hold(mask := masks[k], index)
                 for_mixture, for_beam, share = self._estimate(voice, heard, mask, rest)
                 shares.append(share)
                 if is_intact:
-                    voice.component.learn(frame, power, for_mixture)
-                    variance = share * heard.powers(voice)[0]
-                    variance += _VARIANCE_SPREAD * smoothed(variance[None], _VARIANCE_REACH)[0]
-                    voice.beamformer.learn(frame, voice.steering.vector, variance, for_beam)
+                    voice.component.learn(frame, for_mixture)
+                    voice.beamformer.learn(frame, voice.steering.vector, heard.powers[voice], share, for_beam)
         if is_intact and age == 0:
-            self._prior.learn_tolerance(np.sum(masks, axis=0))
+            self._prior.learn_tolerance(rest)
             # Mostly from the talkers' pauses, or it would take over the bands that the prior fits badly.
-            self._background.learn(frame, powers[-1], rest * float(rest[_SPEECH_BAND].mean()) ** 2)
+            self._background.learn(frame, rest, mean_between(rest, SPEECH_BAND) ** 2)
         return shares

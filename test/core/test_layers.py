@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.special import expit
 
 from sep_tracking.core.layers import dense, gru_step, tanh
@@ -13,8 +14,9 @@ def affine(weights, inputs):
     return weights[:, :-1] @ inputs + weights[:, -1:]
 
 
-def test_dense_layers():
-    weights, inputs = randoms((5, 8), (7, 3))
+@pytest.mark.parametrize("n_items", [3, 16, 48])
+def test_dense_layers(n_items):
+    weights, inputs = randoms((5, 8), (7, n_items))
     expected = affine(weights, inputs)
     np.testing.assert_allclose(dense(weights, inputs, False), expected, atol=1e-5)
     np.testing.assert_allclose(dense(weights, inputs, True), expected.clip(0), atol=1e-5)
@@ -22,8 +24,8 @@ def test_dense_layers():
 
 
 def test_recurrent_step():
-    from_input, from_state, inputs, state = randoms((12, 6), (12, 5), (5, 2), (4, 2))
-    fresh, past = affine(from_input, inputs).reshape(3, 4, 2), affine(from_state, state).reshape(3, 4, 2)
+    from_input, from_state, inputs, state = randoms((12, 6), (12, 5), (5, 4), (4, 4))
+    fresh, past = affine(from_input, inputs).reshape(3, 4, 4), affine(from_state, state).reshape(3, 4, 4)
     reset, keep = expit(fresh[:2] + past[:2])
     expected = (1 - keep) * np.tanh(fresh[2] + reset * past[2]) + keep * state
     gru_step(from_input, from_state, inputs, state)

@@ -14,22 +14,22 @@ def test_the_weigher_kernel_agrees_with_pytorch():
     network, of_frames, of_bins = networks.Weigher(), torch.randn(9, N_FRAME_CUES), torch.randn(9, N_BINS, N_BIN_CUES)
     batch = {"of_frames": of_frames[None], "of_bins": of_bins[None], "bins": torch.arange(N_BINS).expand(1, 9, -1)}
     state = np.zeros((network.gru.hidden_size, 1), np.float32)
-    ours = [
-        weigh(network.layers(), f.numpy(), b.T.numpy().copy(), state) for f, b in zip(of_frames, of_bins, strict=True)
-    ]
+    ours = np.empty((9, N_BINS), np.float32)
+    for of_frame, cues, weights in zip(of_frames, of_bins, ours, strict=True):
+        weigh(network.layers(), of_frame.numpy(), cues.T.numpy().copy(), state, weights)
     np.testing.assert_allclose(ours, network(batch)[0].sigmoid().detach(), atol=1e-4)
 
 
 def test_the_scorer_kernel_agrees_with_pytorch():
     network, of_cells, of_peaks = (
         networks.Scorer().eval(),
-        torch.randn(3, 9, N_CELL_CUES),
-        torch.randn(3, 9, N_PEAK_CUES),
+        torch.randn(16, 9, N_CELL_CUES),
+        torch.randn(16, 9, N_PEAK_CUES),
     )
     outputs = (
-        network({"of_cells": of_cells, "of_peaks": of_peaks, "weight": torch.ones(3, 9)}).detach().reshape(3, 9, 2)
+        network({"of_cells": of_cells, "of_peaks": of_peaks, "weight": torch.ones(16, 9)}).detach().reshape(16, 9, 2)
     )
-    state, cells = np.zeros((network.gru.hidden_size, 3), np.float32), np.array([2, 0])
+    state, cells = np.zeros((network.gru.hidden_size, 16), np.float32), np.array([2, 0])
     for scan in range(9):
         cues = of_cells[:, scan].T.numpy().copy(), cells, of_peaks[cells, scan].T.numpy().copy()
         speech, errors_rad = score(network.layers(), *cues, state)

@@ -104,12 +104,12 @@ def test_more_sources_than_microphones_are_glimpsed_or_refused(pair, method):
 
 
 def test_a_silent_sources_cloud_stands_still_and_spreads():
-    clouds, ones = Clouds(1, 2, 4, 32), np.ones((1, 4), np.float32)
+    clouds, ones = Clouds(1, 2, 16, 32), np.ones((1, 16), np.float32)
     others = hermitian.split(np.eye(2)[..., None, None] * ones).swapaxes(2, 3).copy()
 
     def run(active, frame):
         for _ in range(60):
-            frames = hermitian.split(np.tile(frame, (4, 1)).T)
+            frames = hermitian.split(np.tile(frame, (16, 1)).T)
             clouds.update(frames, Glimpse(active * ones, 100 * ones, None, others), 0 * frames, 0 * ones[0])
         return hermitian.joined(clouds.moments()[1, 0, :, 0])
 

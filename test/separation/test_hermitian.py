@@ -2,7 +2,7 @@ import numpy as np
 
 from sep_tracking.separation import hermitian
 
-SIZE, N_BINS = 5, 37
+SIZE, N_BINS = 5, 48
 
 
 def vectors(count, seed=0):

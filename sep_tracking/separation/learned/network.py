@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sep_tracking.core.bins import band_means
 from sep_tracking.core.kernel import kernel
-from sep_tracking.core.layers import dense, gru_step, sigmoid
+from sep_tracking.core.lanes import lanes
+from sep_tracking.core.layers import judge_bins, sigmoid
 from sep_tracking.core.model_file import (
     Layers,
     load_networks,
@@ -44,24 +46,11 @@ def load_model(path: Path = SHIPPED) -> Model:
 @kernel
 def judge(layers: Layers, cues: np.ndarray, state: np.ndarray) -> np.ndarray:
     """Map (N_CUES, bins) to the mask and the gain, (2, bins). state: (N_STATES, 1), advanced in place."""
-    embed, from_input, from_state, to_context, first, second, last = layers
-    pooled = np.empty((N_POOLED * N_BANDS, 1), np.float32)
-    for cue in range(N_POOLED):
-        for band in range(N_BANDS):
-            total = np.float32(0)
-            for f in range(_EDGES[band], _EDGES[band + 1]):
-                total += cues[cue, f]
-            pooled[cue * N_BANDS + band, 0] = total / np.float32(_EDGES[band + 1] - _EDGES[band])
-    gru_step(from_input, from_state, dense(embed, pooled, True), state)
-    context, inputs = dense(to_context, state, False), np.empty((N_CONTEXT + len(cues), len(BAND)), np.float32)
-    for row in range(N_CONTEXT):
-        for f in range(len(BAND)):
-            inputs[row, f] = context[row * N_BANDS + BAND[f], 0]
-    for row in range(len(cues)):
-        for f in range(len(BAND)):
-            inputs[N_CONTEXT + row, f] = cues[row, f]
-    verdicts = dense(last, dense(second, dense(first, inputs, True), True), False)
+    pooled = np.empty((N_POOLED, N_BANDS), np.float32)
+    band_means(cues, _EDGES, pooled)
+    result = judge_bins(layers, pooled.reshape(-1, 1), cues, BAND, state)[0]
+    verdicts, odds = lanes(result), lanes(cues[0])
     for row in range(2):
-        for f in range(len(BAND)):
-            verdicts[row, f] = sigmoid(verdicts[row, f] + np.float32(LOG_UNIT) * cues[0, f])
-    return verdicts
+        for f in range(len(odds)):
+            verdicts[row, f] = sigmoid(verdicts[row, f] + LOG_UNIT * odds[f])
+    return result

@@ -13,9 +13,9 @@ from sep_tracking.pipeline.pairing import SET_LAG_NS
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.framing import FRAME_SAMPLES, HOP_SAMPLES, VOICE_BINS, VOICE_HZ
 from sep_tracking.separation.gate import Gate
-from sep_tracking.separation.guided import Heard, Voice
 from sep_tracking.separation.learned.network import N_POOLED, POOLING, Model
 from sep_tracking.separation.learned.separator import AFTER, BEFORE, LearnedSeparator
+from sep_tracking.separation.voice import Heard, Voice
 from sep_tracking.separation.voices import Voices
 
 Example = dict[str, np.ndarray]

@@ -4,7 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from sep_tracking.separation.framing import FRAME_SAMPLES, HOP_SAMPLES, kept_per_frame, smoothed
+from sep_tracking.core.bins import smoothed
+from sep_tracking.separation.framing import FRAME_SAMPLES, HOP_SAMPLES, kept_per_frame
 from sep_tracking.separation.hermitian import TINY
 
 _SMOOTHING_S = 0.08
@@ -27,7 +28,7 @@ class Background:
         keep = min(kept_per_frame(_SMOOTHING_S), self._n_frames / (self._n_frames + 1))
         self._recent.append(keep * self._recent[-1] + (1 - keep) * power if self._recent else power)
         span, step = divmod(self._n_frames, _SPAN_FRAMES)
-        least, level = self._least[span % _N_SPANS], smoothed(self._recent[-1][None], 2)[0]
+        least, level = self._least[span % _N_SPANS], smoothed(self._recent[-1], 2)
         # The first frames are partly empty, and too few to smooth.
         least[:] = level if step == 0 or self._n_frames < 2 * len(self._recent) else np.minimum(least, level)
         self._n_frames += 1
