@@ -49,24 +49,22 @@ def dense(weights: np.ndarray, inputs: np.ndarray, rectify: bool) -> np.ndarray:
 
 @kernel
 def _dense_lanes(weights: np.ndarray, inputs: np.ndarray, floor: np.float32) -> np.ndarray:
-    """Twice as fast as BLAS on matrices this small."""
+    """Faster than BLAS on matrices this small."""
     n_out, n_in = len(weights), len(inputs)
     outputs = empty((n_out, inputs.shape[1]))
     x, y = lanes(inputs), lanes(outputs)
-    for first in range(0, n_out, 4):  # Four rows by two columns of sums fill the registers; the ends overlap.
-        p, q, r, s = first, min(first + 1, n_out - 1), min(first + 2, n_out - 1), min(first + 3, n_out - 1)
-        for left in range(0, x.shape[1], 2):
-            right = min(left + 1, x.shape[1] - 1)
-            a, b, c, d = e, f, g, h = weights[p, n_in], weights[q, n_in], weights[r, n_in], weights[s, n_in]
+    for first in range(0, n_out, 6):  # Six rows of sums fill AVX2's registers; the last ones may repeat.
+        p, q, r = first, min(first + 1, n_out - 1), min(first + 2, n_out - 1)
+        s, t, u = min(first + 3, n_out - 1), min(first + 4, n_out - 1), min(first + 5, n_out - 1)
+        for item in range(x.shape[1]):
+            a, b, c = weights[p, n_in], weights[q, n_in], weights[r, n_in]
+            d, e, f = weights[s, n_in], weights[t, n_in], weights[u, n_in]
             for k in range(n_in):
-                u, v = x[k, left], x[k, right]
-                a, e = a + weights[p, k] * u, e + weights[p, k] * v
-                b, f = b + weights[q, k] * u, f + weights[q, k] * v
-                c, g = c + weights[r, k] * u, g + weights[r, k] * v
-                d, h = d + weights[s, k] * u, h + weights[s, k] * v
-            y[p, left], y[q, left], y[r, left], y[s, left] = max(a, floor), max(b, floor), max(c, floor), max(d, floor)
-            y[p, right], y[q, right] = max(e, floor), max(f, floor)
-            y[r, right], y[s, right] = max(g, floor), max(h, floor)
+                z = x[k, item]
+                a, b, c = a + weights[p, k] * z, b + weights[q, k] * z, c + weights[r, k] * z
+                d, e, f = d + weights[s, k] * z, e + weights[t, k] * z, f + weights[u, k] * z
+            y[p, item], y[q, item], y[r, item] = max(a, floor), max(b, floor), max(c, floor)
+            y[s, item], y[t, item], y[u, item] = max(d, floor), max(e, floor), max(f, floor)
     return outputs
 
 

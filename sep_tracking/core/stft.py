@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.fft
 
+from sep_tracking.core.kernel import kernel
+
 
 def _root_hann(size: int) -> np.ndarray:
     return np.sin(np.pi * (np.arange(size) + 0.5) / size).astype(np.float32)
@@ -16,20 +18,34 @@ class Stft:
     """
 
     def __init__(self, size: int, hop: int, n_mics: int, window: np.ndarray | None = None) -> None:
-        self._size, self._hop = size, hop
-        # A column each, since broadcasting over so short an axis is slow.
-        self._window = np.tile((_root_hann(size) if window is None else window.astype(np.float32))[:, None], n_mics)
+        self._hop = hop
+        self._window = _root_hann(size) if window is None else window.astype(np.float32)
         self._pending: np.ndarray = np.zeros((size - hop, n_mics), np.float32)
 
     def process(self, samples: np.ndarray) -> np.ndarray:
-        """Map (n_samples, n_mics) to (n_frames, size // 2 + 1, n_mics) complex64; n_frames may be zero."""
+        """Map (n_samples, n_mics) to (n_frames, size // 2 + 1, n_mics) complex64; n_frames may be zero.
+
+        In memory, each microphone's bins lie together.
+        """
         pending = np.concatenate([self._pending, samples], dtype=np.float32)
-        starts = range(0, len(pending) - self._size + 1, self._hop)
-        self._pending = pending[len(starts) * self._hop :]
-        spectra = np.empty((len(starts), self._size // 2 + 1, pending.shape[1]), np.complex64)
-        for frame, start in enumerate(starts):  # One transform each, so that rounding cannot depend on the chunking.
-            spectra[frame] = scipy.fft.rfft(pending[start : start + self._size] * self._window, axis=0)
-        return spectra
+        frames = _windowed(np.ascontiguousarray(pending), self._window, self._hop)
+        self._pending = pending[len(frames) * self._hop :]
+        return np.asarray(scipy.fft.rfft(frames)).swapaxes(1, 2)
+
+
+@kernel
+def _windowed(samples: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
+    n_frames = max(0, (len(samples) - len(window)) // hop + 1)
+    frames = np.empty((n_frames, samples.shape[1], len(window)), np.float32)
+    channel = np.empty(len(samples) * (n_frames > 0), np.float32)
+    for mic in range(samples.shape[1]):
+        for index in range(len(channel)):
+            channel[index] = samples[index, mic]
+        for frame in range(n_frames):
+            part = channel[frame * hop :]
+            for index in range(len(window)):
+                frames[frame, mic, index] = window[index] * part[index]
+    return frames
 
 
 class OverlapAdd:
@@ -42,6 +58,17 @@ class OverlapAdd:
 
     def process(self, spectrum: np.ndarray) -> np.ndarray:
         """Map (size // 2 + 1,) to the `hop` samples at the start of that frame, which no later frame overlaps."""
-        total = self._sum + scipy.fft.irfft(spectrum) * self._window
-        self._sum[: -self._hop] = total[self._hop :]
-        return np.asarray(total[: self._hop], np.float32)
+        return self.add(np.asarray(scipy.fft.irfft(spectrum), np.float32))
+
+    def add(self, frame: np.ndarray) -> np.ndarray:
+        """`process` for a spectrum's inverse transform, (size,) float32. Many are cheaper to transform at once."""
+        return _added(self._sum, frame, self._window, self._hop)
+
+
+@kernel
+def _added(sums: np.ndarray, frame: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
+    total = sums + frame * window
+    later = total[hop:]
+    for index in range(len(later)):
+        sums[index] = later[index]
+    return total[:hop].copy()

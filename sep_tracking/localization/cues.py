@@ -153,7 +153,7 @@ class Cues:
         """
         grid, cues = self._grid, (self.of_bins, self.of_frame)
         dither = self._dither[self._count % len(self._dither)]
-        if not 1e-22 < whiten(spectrum, dither, phasors, self._power, self._unevenness) < 1e29:
+        if not 1e-22 < whiten(np.ascontiguousarray(spectrum.T), dither, phasors, self._power, self._unevenness) < 1e29:
             return False
         steer(phasors, grid.steering, grid.per_width, grid.steepness, votes, misfits, self.of_bins[13])
         _level_cues(self._power, self._count, self._levels, self._slow, self.held, *cues)

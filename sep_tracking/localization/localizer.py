@@ -54,10 +54,10 @@ class Localizer:
     def process(self, spectra: Iterable[np.ndarray]) -> tuple[Bearing, ...]:
         """Take the next FRAMES_PER_SCAN spectra, each (bins, mics)."""
         peaks, grid = self.peaks(spectra), self.grid
-        speech, errors_rad = score(self._model.scorer, peaks.of_cells, peaks.cells, peaks.of_peaks, self._scorer_state)
-        directions, informations = as_bearings(peaks.points, errors_rad, grid.span, grid.blind_axis, grid.sharpness)
-        found = zip(directions, informations, speech.tolist(), peaks.patterns, strict=True)
-        return tuple(Bearing(*parts) for parts in found if parts[2] >= _LEAST_SPEECH)
+        scores = score(self._model.scorer, peaks.of_cells, peaks.cells, peaks.of_peaks, self._scorer_state)
+        directions, informations = as_bearings(peaks.points, scores[1], grid.span, grid.blind_axis, grid.sharpness)
+        voiced = [(k, speech) for k, speech in enumerate(scores[0].tolist()) if speech >= _LEAST_SPEECH]
+        return tuple(Bearing(directions[k], informations[k], speech, peaks.patterns[k]) for k, speech in voiced)
 
     def peaks(self, spectra: Iterable[np.ndarray]) -> Peaks:
         """The first half of `process`, up to the scorer."""

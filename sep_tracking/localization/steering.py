@@ -18,17 +18,17 @@ _DITHER_GAIN = np.float32(10 ** (-68 / 20))
 def whiten(
     spectrum: np.ndarray, dither: np.ndarray, phasors: np.ndarray, power: np.ndarray, unevenness: np.ndarray
 ) -> float:
-    """Split (all bins, mics) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are.
+    """Split (mics, all bins) into unit phasors (2, mics, bins), mean power, and how unequal the magnitudes are.
 
     dither: like the phasors, of unit power. It hides the leakage in bins that a narrow-band recording leaves empty,
     which would look like clean sound from other directions. Returns the mean power without it.
     """
-    n_mics, parts, mean_power = spectrum.shape[1], spectrum.ravel().view(np.float32), ZERO
+    n_mics, parts, mean_power = len(spectrum), spectrum.ravel().view(np.float32), ZERO
     for index in range(len(parts)):
-        mean_power += parts[index] * parts[index] / np.float32(spectrum.size)
+        mean_power += parts[index] * parts[index] * (ONE / np.float32(spectrum.size))
     for mic in range(n_mics):
         for bin_ in range(N_BINS):
-            value = spectrum[FIRST_BIN + bin_, mic]
+            value = spectrum[mic, FIRST_BIN + bin_]
             phasors[0, mic, bin_], phasors[1, mic, bin_] = value.real, value.imag
     faint, z, noise = _DITHER_GAIN * np.sqrt(mean_power), lanes(phasors), lanes(dither)
     powers, uneven = lanes(power), lanes(unevenness)

@@ -39,6 +39,7 @@ class MicWatch:
         self.status = Status()
         self._mates = {c: [mate for mate in a.channels if mate != c] for a in rig.arrays for c in a.channels}
         self.reset()
+        Symptoms(np.ones((N_FRAMES * 128, 1), np.float32))  # Warm up.
 
     def reset(self) -> None:
         self.rotation = self._n_filled = self._n_windows = self._end_ns = 0

@@ -19,7 +19,7 @@ from sep_tracking.pipeline.placement import MOUTH_HEIGHT_M, USUAL_HEIGHT_M, Plac
 from sep_tracking.pipeline.sightings import KINDS, sighting
 from sep_tracking.pipeline.status import Status
 from sep_tracking.tracking.history import LATEST_NS, History
-from sep_tracking.tracking.motion import NEARNESS_PRIOR
+from sep_tracking.tracking.state import NEARNESS_PRIOR
 from sep_tracking.tracking.tracker import Tracker, TrackerSettings
 
 _PERIOD_S = CHUNK_SAMPLES / RATE_HZ

@@ -63,6 +63,9 @@ class OwnVoice:
 
     def remove(self, chunk: AudioChunk) -> AudioChunk:
         """Map at most CHUNK_SAMPLES of `channels` to the microphones alone, with the same stamp."""
+        if not (self._canceller or self._flag.was_set):
+            self._last = chunk.samples[-1:].T
+            return chunk
         block = np.zeros((len(self.channels), CHUNK_SAMPLES), np.float32)
         block[:, : len(chunk.samples)] = chunk.samples.T
         heard = block[: self._n_mics]

@@ -8,6 +8,7 @@ import numpy as np
 from sep_tracking.core.values import CHUNK_SAMPLES, SAMPLE_NS, Speaker, SpeakerAudio
 
 _WOBBLE_SAMPLES = 128  # A chunk that misses the end of the one before by less follows on from it.
+_NOTHING = np.empty(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Slice:
     @property
     def end_ns(self) -> int:
         return self.stamp_ns + self.n_samples * SAMPLE_NS
+
+    def voice(self, key: int | None) -> np.ndarray:
+        """Silence for an id that does not sound."""
+        return self.voices[key] if key in self.voices else np.zeros(self.n_samples, np.float32)
 
 
 class Slicer:
@@ -44,10 +49,10 @@ class Slicer:
         stamp_ns -= self._n_due * SAMPLE_NS
         self._n_due += n_samples
         for voice in voices:
-            before = self._waiting.get(voice.id, voice.samples[:0])
-            n_missing = round((voice.stamp_ns - stamp_ns) / SAMPLE_NS) - len(before)
-            silence = np.zeros(n_missing if n_missing >= _WOBBLE_SAMPLES else 0, np.float32)
-            self._waiting[voice.id] = np.concatenate([before, silence, voice.samples])
+            before, start = self._waiting.get(voice.id, _NOTHING), round((voice.stamp_ns - stamp_ns) / SAMPLE_NS)
+            if start - len(before) >= _WOBBLE_SAMPLES:
+                before = _filled(before, start)
+            self._waiting[voice.id] = np.concatenate([before, voice.samples])
         slices = []
         while self._n_due >= (1 if is_last else CHUNK_SAMPLES):
             size = min(self._n_due, CHUNK_SAMPLES)

@@ -30,12 +30,8 @@ class SpeechStream:
         before = self._id
         if before is None or before not in heard_ns or now.end_ns - heard_ns[before] > _KEEPS_FLOOR_NS:
             self._id = next((key for key, until_ns in heard_ns.items() if until_ns >= now.end_ns), before)
-        samples = _voice(now, self._id)
+        samples = now.voice(self._id)
         if self._id != before:  # A step between two voices would be heard as a click.
             fade = np.linspace(1, 0, now.n_samples, dtype=np.float32)
-            samples = samples + fade * (_voice(now, before) - samples)
+            samples = samples + fade * (now.voice(before) - samples)
         return SpeechChunk(now.stamp_ns, samples)
-
-
-def _voice(now: Slice, key: int | None) -> np.ndarray:
-    return now.voices[key] if key in now.voices else np.zeros(now.n_samples, np.float32)

@@ -60,7 +60,7 @@ class TdoaStage:
                 newest = [self._recent[index] for index in range(-FRAMES_PER_SCAN, 0)]
                 middle = self._n_frames * HOP_SAMPLES - SCAN_LAG_SAMPLES
                 for index, (localizer, columns) in enumerate(zip(self._localizers, self._rig.columns, strict=True)):
-                    bearings = localizer.process([np.ascontiguousarray(frame[:, columns]) for frame in newest])
+                    bearings = localizer.process([frame[:, columns] for frame in newest])
                     if middle >= 0:
                         self._stamp_ns = self._timeline.stamp_ns(middle)
                         scans.append(BearingScan(self._stamp_ns, index, bearings))

@@ -41,7 +41,7 @@ class TriangulationFusion(Fusion):
             raise InputError(f"this tracker needs two arrays over {BASELINE_M} m apart: use fusion.method=lmb")
         self.status, self._rig, self._n_people = Status(), rig, settings.walkers
         self.placement = Placement(rig, rig.frame_id, self.status)
-        self._height_m, self._ids = MOUTH_HEIGHT_M - (rig.height_m or MOUTH_HEIGHT_M), itertools.count(1)
+        self._height_m, self._ids = 0.0 if rig.height_m is None else MOUTH_HEIGHT_M - rig.height_m, itertools.count(1)
         self.reset()
 
     def reset(self) -> None:

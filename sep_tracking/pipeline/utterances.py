@@ -56,6 +56,7 @@ class _Part(NamedTuple):
     speaking: float
     position_m: np.ndarray
     rival: np.ndarray  # The loudest other voice.
+    is_under: bool  # Whether that is louder.
 
 
 class _Turn:
@@ -72,17 +73,17 @@ class _Turn:
     def _faint(self) -> float:
         return _GOES_ON_AT * self._total_power / self._n_spoken
 
-    def add(self, now: Slice, speaker: Speaker | None) -> None:
-        samples = now.voices[self._id] if self._id in now.voices else np.zeros(now.n_samples, np.float32)
-        power, speaking = float(samples @ samples) / max(1, len(samples)), speaker.speaking if speaker else 0.0
+    def add(self, now: Slice, powers: dict[int, float], speaker: Speaker | None) -> None:
+        samples, power, speaking = now.voice(self._id), powers.get(self._id, 0.0), speaker.speaking if speaker else 0.0
         if speaker and speaking >= _BEGINS_AT:
             self._position_m, self._is_sure = speaker.position_m, self._is_sure or speaking >= SPEAKING
             self._total_power, self._n_spoken = self._total_power + power, self._n_spoken + 1
         if speaking >= _BEGINS_AT or power > self._faint:
             self.heard_ns = now.end_ns
-        others = (voice for key, voice in now.voices.items() if key != self._id)
-        rival = max(others, key=lambda voice: voice @ voice, default=np.zeros_like(samples))
-        self.parts.append(_Part(now.stamp_ns, now.end_ns, samples, power, speaking, self._position_m, rival))
+        rival = max((key for key in powers if key != self._id), key=powers.__getitem__, default=None)
+        is_under = rival is not None and powers[rival] > power
+        part = _Part(now.stamp_ns, now.end_ns, samples, power, speaking, self._position_m, now.voice(rival), is_under)
+        self.parts.append(part)
 
     def cut(self) -> list[Utterance]:
         """Give what lies before the deepest lull of the last third."""
@@ -110,8 +111,7 @@ class _Turn:
 
     def _is_leak(self, words: list[_Part]) -> bool:
         """Only what lies under another voice nearly throughout is worth labelling."""
-        is_under = [part.rival @ part.rival > part.samples @ part.samples for part in words]
-        if not self._model or np.mean(is_under) < _SUSPECT_SHARE:
+        if not self._model or np.mean([part.is_under for part in words]) < _SUSPECT_SHARE:
             return False
         return is_crosstalk(np.hstack([(part.samples, part.rival) for part in words]).T, self._model)
 
@@ -140,8 +140,9 @@ class Utterances:
         for key, speaker in speakers.items():
             if speaker.speaking >= _BEGINS_AT and key not in self._turns:
                 self._turns[key] = _Turn(speaker, now.stamp_ns, self._model)
+        powers = {key: float(voice.dot(voice)) / now.n_samples for key, voice in now.voices.items()}
         for key, turn in list(self._turns.items()):
-            turn.add(now, speakers.get(key))
+            turn.add(now, powers, speakers.get(key))
             if now.end_ns - turn.parts[0].stamp_ns > self._longest_ns:
                 ended += turn.cut()
             if now.end_ns - turn.heard_ns >= self._pause_ns:

@@ -7,7 +7,7 @@ from sep_tracking.core.values import SAMPLE_NS, AudioChunk, SpeakerAudio, Speake
 from sep_tracking.enhancement.framing import HOP_SAMPLES as POST_FILTER_SAMPLES
 from sep_tracking.pipeline.pairing import Pairing, Piece
 from sep_tracking.pipeline.post_filter import PostFilterSettings, PostFilterStage
-from sep_tracking.pipeline.separation import SeparationSettings, SeparationStage
+from sep_tracking.pipeline.separation import Separation, SeparationSettings
 from sep_tracking.pipeline.slices import Slice, Slicer
 from sep_tracking.pipeline.speech import SpeechChunk, SpeechStream
 from sep_tracking.pipeline.utterances import Utterance, Utterances, UtteranceSettings
@@ -31,7 +31,7 @@ class VoicesStage:
     def __init__(self, settings: VoicesSettings, rig: Rig) -> None:
         self._settings, self._n_mics = settings, len(rig.channels)
         self._separates = settings.method != "none"
-        self._separation, self._post_filter = SeparationStage(settings, rig), PostFilterStage(settings)
+        self._separation, self._post_filter = Separation(settings, rig), PostFilterStage(settings)
         self._n_held = DELAY_SAMPLES + POST_FILTER_SAMPLES * (settings.post_filter != "none")  # By `_voices_of`.
         self.reset()
 

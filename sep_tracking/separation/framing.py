@@ -40,9 +40,9 @@ def mean_between(values: np.ndarray, bins: tuple[int, int]) -> float:
 
 @kernel
 def voice_frame(spectrum: np.ndarray) -> np.ndarray:
-    """Map complex (N_BINS, n_mics) to the split (n_mics, 2, voice bins) of `hermitian`."""
-    frame = empty((spectrum.shape[1], 2, len(VOICE_HZ)))
+    """Map complex (n_mics, N_BINS) to the split (n_mics, 2, voice bins) of `hermitian`."""
+    frame = empty((len(spectrum), 2, len(VOICE_HZ)))
     for mic in range(len(frame)):
         for f in range(len(VOICE_HZ)):
-            frame[mic, 0, f], frame[mic, 1, f] = spectrum[FIRST_BIN + f, mic].real, spectrum[FIRST_BIN + f, mic].imag
+            frame[mic, 0, f], frame[mic, 1, f] = spectrum[mic, FIRST_BIN + f].real, spectrum[mic, FIRST_BIN + f].imag
     return frame

@@ -16,6 +16,7 @@ from sep_tracking.separation.voice import SPEECH_BAND, Heard, Voice, gentle_gain
 
 REMEMBERED_VOICES = 16
 _REFRESH_FRAMES = 4
+_LIGHT_STRIDE = 4
 _OTHERS_WEIGHT = 5.0
 _WHOLE = np.ones(len(VOICE_HZ), np.float32)
 
@@ -24,8 +25,9 @@ class GuidedSeparator:
     """Learns from the newest frame and filters the oldest that it holds, so each filter has heard 176 ms ahead."""
 
     def __init__(self, rig: Rig, *, is_light: bool = False) -> None:
-        """is_light: leave the reverberation in, and renew the filters a third as often."""
-        self._rig, self._refresh_frames = rig, _REFRESH_FRAMES * (3 if is_light else 1)
+        """is_light: leave the reverberation in, and learn from a few of the frames, which overlap by three quarters."""
+        self._rig, self._stride = rig, _LIGHT_STRIDE if is_light else 1
+        self._refresh_frames = _REFRESH_FRAMES * self._stride
         n_mics, n_bins = len(rig.channels), len(VOICE_HZ)
         self._dereverberator = None if is_light else Dereverberator(n_mics, n_bins)
         self._prior = Prior(rig)
@@ -36,11 +38,12 @@ class GuidedSeparator:
 
     def process(self, spectrum: np.ndarray, talkers: Sequence[Speaker], is_intact: bool) -> dict[int, np.ndarray]:
         self._newest_frame += 1
-        frame = voice_frame(spectrum)
+        frame = voice_frame(np.ascontiguousarray(spectrum.T))
         if self._dereverberator:
             frame = self._dereverberator.process(frame, is_intact)
         self._held.append((frame, is_intact))
-        if is_intact:
+        is_due = self._newest_frame % self._stride == 0
+        if is_intact and is_due:
             self._prior.learn_levels(frame)
         if self._newest_frame % self._refresh_frames == 0:
             self._prior.refresh()
@@ -54,7 +57,7 @@ class GuidedSeparator:
             n_unseen = int(min(self._newest_frame - min(voice.newest_frame for voice in voices), len(self._held)))
             for age in reversed(range(n_unseen)):
                 shares = self._learn(voices, age)
-        elif oldest_is_intact:  # Newer frames may hold a talker whom the tracker has yet to report.
+        elif oldest_is_intact and is_due:  # Newer frames may hold a talker whom the tracker has yet to report.
             self._background.hear(oldest, np.empty_like(_WHOLE))
             self._background.learn(oldest, _WHOLE)
         if self._dereverberator:
@@ -88,6 +91,11 @@ class GuidedSeparator:
 
     def _learn(self, voices: Sequence[Voice], age: int) -> list[np.ndarray]:
         (frame, is_intact), index = self._held[-1 - age], self._newest_frame - age
+        if index % self._stride:
+            for voice in voices:
+                if voice.newest_frame < index:
+                    voice.hold(None, index)
+            return []
         masks = assign([*(voice.component for voice in voices), self._background], frame)
         heard, shares, rest = Heard(frame, is_intact, index, voices), [], masks[-1]
         for k, voice in enumerate(voices):

@@ -63,11 +63,12 @@ class Voice:
         self.component.refresh(self.steering.vector)
         self.beamformer.refresh(self.steering.vector, self._prior.levels)
 
-    def hold(self, mask: np.ndarray, index: int) -> None:
-        """Keep the mask of the frame with this index until that frame is filtered."""
-        kept = _PRESENCE_KEPT ** (index - self.newest_frame)
-        self._presence = max(kept * self._presence, mean_between(mask, SPEECH_BAND) + _TRACK_WEIGHT * self.speaking)
-        self._masks.append(mask)
+    def hold(self, mask: np.ndarray | None, index: int) -> None:
+        """Keep the mask of the frame with this index until that frame is filtered. None repeats the last one."""
+        self._presence *= _PRESENCE_KEPT ** (index - self.newest_frame)
+        if mask is not None:
+            self._presence = max(self._presence, mean_between(mask, SPEECH_BAND) + _TRACK_WEIGHT * self.speaking)
+        self._masks.append(self._masks[-1] if mask is None else mask)
         self.settled += HOP_S / _SETTLING_S * (1 - self.settled)
         self.newest_frame = index
 

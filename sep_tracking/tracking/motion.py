@@ -13,6 +13,7 @@ from sep_tracking.tracking.state import (
     N_GAITS,
     N_STATES,
     NEARNESS,
+    NEARNESS_SPREAD,
     REMEMBERED,
     STILL,
     SWERVING,
@@ -25,7 +26,6 @@ from sep_tracking.tracking.state import (
     Track,
 )
 
-NEARNESS_PRIOR, NEARNESS_SPREAD = 1 / 1.8, 0.25
 _ANYWHERE_RAD = 0.7
 # The longer a silence, the less a word is expected; else the lack of one would soon prove that the person has left.
 _PAUSE_S, _LEAST_READINESS = 1.5, 0.01

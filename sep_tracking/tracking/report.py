@@ -35,4 +35,4 @@ def report(tracks: np.ndarray, shown_s: float) -> np.ndarray:
                     for m in range(3):
                         row[7 + 3 * i + j] += range_m**2 * slopes[1 + k, i] * covariance[k, m] * slopes[1 + m, j]
         count += 1
-    return rows[:count]
+    return rows[:count].copy()

@@ -1,6 +1,6 @@
 """What the tracker believes of each person, and the model behind it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from sep_tracking.core.values import LOOK_SIZE, PATTERN_SIZE
 AZIMUTH, ELEVATION, NEARNESS, TURN_RATE, APPROACH_RATE, SOLE, WIDTH = range(7)
 N_STATES = 7
 WIDTH_M, WIDTH_SPREAD_M = 0.48, 0.1
+NEARNESS_PRIOR, NEARNESS_SPREAD = 1 / 1.8, 0.25
 REMEMBERED = 0.05  # The existence of somebody whom the camera has lost: not reported, but known when they are back.
 NEVER_S = 1e30  # So long ago that adding to it changes nothing.
 # A mode is a gait, plus LEGLESS if something hides the person's feet. Only those ever seen use the second three.
@@ -69,8 +70,8 @@ class Model(NamedTuple):
 
     # Where a new voice is expected; nearness is in 1 / m.
     elevation_spread_rad: float = 0.25
-    nearness: float = 1 / 1.8
-    nearness_spread: float = 0.25
+    nearness: float = NEARNESS_PRIOR
+    nearness_spread: float = NEARNESS_SPREAD
 
     # Where arrays place people by ear: a walker's speed, and how fast they may stray from their course in silence.
     placed_speed_m_s: float = 0.0
@@ -173,6 +174,11 @@ class Model(NamedTuple):
     twin_rad: float = 0.2
     twin_s: float = 0.1
     longest_twin_s: float = 2.0
+
+
+def packed(model: Model) -> Model:
+    """As a record with the same fields, which a kernel takes by reference; a tuple is unpacked at every call."""
+    return cast(Model, np.rec.array([tuple(model)], [(name, float) for name in model._fields])[0])
 
 
 # A second array tells people apart who are close for the first, and makes a walk through a silence foreseeable.

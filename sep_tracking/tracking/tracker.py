@@ -3,9 +3,11 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
+from sep_tracking.core.kernel import kernel
 from sep_tracking.core.rig import MicArray
 from sep_tracking.core.settings import Settings, setting
 from sep_tracking.core.transforms import moved
@@ -17,7 +19,7 @@ from sep_tracking.tracking.labels import confirm, merge_twins, misfit
 from sep_tracking.tracking.motion import predict
 from sep_tracking.tracking.report import report
 from sep_tracking.tracking.seeing import see
-from sep_tracking.tracking.state import SEVERAL_ARRAYS, TRACK, Model, Track
+from sep_tracking.tracking.state import SEVERAL_ARRAYS, TRACK, Model, Track, packed
 
 _CAPACITY = 64
 _RELABELLED_RAD = 0.3
@@ -58,8 +60,10 @@ class Tracker:
     def __init__(self, settings: TrackerSettings, elevation_rad: float, *, is_triangulating: bool = False) -> None:
         self._settings = settings
         shared = {name: value for name, value in vars(settings).items() if name in Model._fields}
-        self._model = Model(elevation_rad=elevation_rad, **shared, **(SEVERAL_ARRAYS if is_triangulating else {}))
+        shared |= SEVERAL_ARRAYS if is_triangulating else {}
+        self._model = packed(Model(elevation_rad=elevation_rad, **shared))
         self._tracks = np.zeros(_CAPACITY, TRACK)
+        self._bytes = self._tracks.view(np.uint8).reshape(_CAPACITY, -1)
         # Going back in time labels people anew, so a track's label is not the id that is reported.
         self._next_label, self._next_id = 1, itertools.count(1)
         self._ids: dict[int, int] = {}
@@ -79,13 +83,15 @@ class Tracker:
         self, bearings: Sequence[Bearing], array: MicArray, period_s: float, world_from_rig: np.ndarray = _AT_ORIGIN
     ) -> None:
         """Apply one scan of an array that scans every period_s."""
-        turn = world_from_rig[:3, :3]
-        directions = np.array([bearing.direction for bearing in bearings], float).reshape(-1, 3) @ turn.T
-        informations = turn @ np.array([bearing.information for bearing in bearings], float).reshape(-1, 3, 3) @ turn.T
+        directions = np.array([bearing.direction for bearing in bearings], float).reshape(-1, 3)
+        informations = np.array([bearing.information for bearing in bearings], float).reshape(-1, 3, 3)
         speech = np.array([bearing.speech for bearing in bearings], float)
         shared = [bearing.pattern for bearing in bearings if bearing.pattern is not None]
         patterns = np.array(shared, np.float32) if shared else np.empty((len(speech), 0), np.float32)
-        centre_m, span = moved(world_from_rig, array.centre_m), array.span @ turn.T
+        centre_m, span = array.centre_m, array.span
+        if world_from_rig.tobytes() != _AT_ORIGIN.tobytes():  # Turning costs as much as the update.
+            turn, centre_m = world_from_rig[:3, :3], moved(world_from_rig, centre_m)
+            span, directions, informations = span @ turn.T, directions @ turn.T, turn @ informations @ turn.T
         hear(self._tracks, centre_m, span, directions, informations, speech, patterns, self._model, period_s)
         self._confirm()
 
@@ -100,25 +106,26 @@ class Tracker:
 
     def speakers(self) -> list[Speaker]:
         """In the order of their ids."""
-        rows = sorted(report(self._tracks, self._settings.shown_s), key=lambda row: row[0])
+        rows = report(self._tracks, self._settings.shown_s)
         if len(self._ids) > 4 * _CAPACITY:
             self._ids = {label: self._ids[label] for label in self._tracks["id"].tolist() if label in self._ids}
-        speakers = []
-        for row in rows:
-            label, existence, speaking, is_ranged = row[:4].tolist()
+        speakers, covariances_m2 = [], rows[:, 7:].reshape(-1, 3, 3)
+        for k, (label, existence, speaking, is_ranged) in sorted(enumerate(rows[:, :4].tolist()), key=itemgetter(1)):
             key = self._ids.get(int(label)) or self._ids.setdefault(int(label), next(self._next_id))
-            speakers.append(Speaker(key, row[4:7], row[7:].reshape(3, 3), bool(is_ranged), existence, speaking))
-        return sorted(speakers, key=lambda speaker: speaker.id)
+            speakers.append(Speaker(key, rows[k, 4:7], covariances_m2[k], bool(is_ranged), existence, speaking))
+        return sorted(speakers, key=attrgetter("id"))
 
     def snapshot(self) -> np.ndarray:
-        return self._tracks.view(np.uint8).copy()
+        """The slots up to the last one in use, as bytes, which NumPy copies far faster than records."""
+        return self._bytes[: _n_slots_used(self._tracks)].copy()
 
     def restore(self, snapshot: np.ndarray) -> None:
-        self._tracks.view(np.uint8)[:] = snapshot
+        self.forget()
+        self._bytes[: len(snapshot)] = snapshot
 
     def keep_ids(self, snapshot: np.ndarray) -> None:
         """After going back and forward again to the snapshot's time: whoever was labelled anew has their old id."""
-        before, now = (_by_label(tracks) for tracks in (snapshot.view(TRACK), self._tracks))
+        before, now = (_by_label(tracks) for tracks in (snapshot.ravel().view(TRACK), self._tracks))
         lost = {label: track for label, track in before.items() if label in self._ids and label not in now}
         fresh = {label: track for label, track in now.items() if label not in self._ids}
         pairs = sorted((misfit(lost[old], fresh[new], _RELABELLED_RAD), old, new) for old in lost for new in fresh)
@@ -130,6 +137,14 @@ class Tracker:
         settings = self._settings
         earned = settings.confirm_existence, settings.confirm_s, settings.confirm_seen_s
         self._next_label = confirm(self._tracks, self._next_label, self._model, *earned, settings.memory_s)
+
+
+@kernel
+def _n_slots_used(tracks: np.ndarray) -> int:
+    n_slots = len(tracks)
+    while n_slots and tracks[n_slots - 1].existence == 0:
+        n_slots -= 1
+    return n_slots
 
 
 def _by_label(tracks: np.ndarray) -> dict[int, Track]:

@@ -5,11 +5,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sep_tracking.core.values import NS_PER_S, RATE_HZ, SAMPLE_NS, AudioChunk, Speaker, SpeakerSet
+from sep_tracking.core.values import NS_PER_S, RATE_HZ, SAMPLE_NS, AudioChunk, Speaker, SpeakerAudio, SpeakerSet
 from sep_tracking.lab.metrics import chunks_of
 from sep_tracking.lab.scenes import clip, rig_of
 from sep_tracking.pipeline.pairing import LONGEST_WAIT_S, SET_LAG_NS
-from sep_tracking.pipeline.separation import SeparationSettings, SeparationStage
+from sep_tracking.pipeline.voices import VoicesSettings, VoicesStage
 from sep_tracking.separation.methods import TRACK_DRIVEN
 
 RIG = rig_of([[0, 0.05, 0], [0, -0.05, 0]])
@@ -22,7 +22,7 @@ AHEAD, LEFT = np.array([2.0, 0, 0]), np.array([0, 2.0, 0])
 
 @pytest.fixture(params=TRACK_DRIVEN)
 def stage(request):
-    return SeparationStage(SeparationSettings(method=request.param), RIG)
+    return VoicesStage(VoicesSettings(method=request.param), RIG)
 
 
 def sets(start_ns=0, n_samples=N_SAMPLES):
@@ -45,11 +45,12 @@ def feed(stage, items):
         out
         for item in items
         for out in (stage.on_audio(item) if isinstance(item, AudioChunk) else stage.on_speakers(item))
+        if isinstance(out, SpeakerAudio)
     ]
 
 
 def run(stage, items):
-    return feed(stage, items) + stage.flush()
+    return feed(stage, items) + [out for out in stage.flush() if isinstance(out, SpeakerAudio)]
 
 
 def bits(outputs, since_ns=0):
@@ -161,4 +162,4 @@ def test_reset_forgets_all_and_flush_repeats_nothing(stage):
 
 
 def test_method_none_emits_nothing():
-    assert run(SeparationStage(SeparationSettings(method="none"), RIG), chunks() + sets()) == []
+    assert run(VoicesStage(VoicesSettings(method="none"), RIG), chunks() + sets()) == []

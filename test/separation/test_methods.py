@@ -11,13 +11,13 @@ import scipy.linalg
 import scipy.signal
 
 from sep_tracking.core.rig import MicArray, Rig
-from sep_tracking.core.values import NS_PER_S, RATE_HZ, SAMPLE_NS, Speaker, SpeakerSet
+from sep_tracking.core.values import NS_PER_S, RATE_HZ, SAMPLE_NS, Speaker, SpeakerAudio, SpeakerSet
 from sep_tracking.lab import noises
 from sep_tracking.lab.metrics import chunks_of
 from sep_tracking.lab.room import Room
 from sep_tracking.lab.scenes import clip, rig_of, ring, sequence, walk
 from sep_tracking.lab.simulation import Scene, Source, place, simulate
-from sep_tracking.pipeline.separation import SeparationSettings, SeparationStage
+from sep_tracking.pipeline.voices import VoicesSettings, VoicesStage
 from sep_tracking.separation.methods import TRACK_DRIVEN
 
 RING = ring(4, 0.032)
@@ -61,9 +61,10 @@ def edited(sets, edit):
 
 def separate(method, recording, sets=None, audio=None):
     audio = recording.audio if audio is None else audio.astype(np.float32)
-    stage = SeparationStage(SeparationSettings(method=method), recording.scene.rig)
+    stage = VoicesStage(VoicesSettings(method=method), recording.scene.rig)
     outputs = [out for moment in sets or tracks(recording) for out in stage.on_speakers(moment)]
     outputs += [out for chunk in chunks_of(audio) for out in stage.on_audio(chunk)] + stage.flush()
+    outputs = [out for out in outputs if isinstance(out, SpeakerAudio)]
     voices = {out.id: np.zeros(len(audio)) for out in outputs}
     for out in outputs:
         assert np.isfinite(out.samples).all()
@@ -216,7 +217,7 @@ def test_an_id_carries_nothing_of_the_next_talker_and_returns_with_its_own(metho
 
 
 def test_memory_does_not_grow_with_the_number_of_ids(method):
-    stage, used = SeparationStage(SeparationSettings(method=method), RING), []
+    stage, used = VoicesStage(VoicesSettings(method=method), RING), []
     tracemalloc.start()
     for step, chunk in enumerate(chunks_of(conversation().audio)):
         stage.on_audio(chunk)

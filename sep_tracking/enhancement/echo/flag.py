@@ -19,11 +19,12 @@ class SpeakingFlag:
         self._tail_ns = round(tail_s * NS_PER_S)
         self._signature = Signature(n_mics)
         self._changes: deque[tuple[int, bool]] = deque(maxlen=1000)
-        self._is_up = self._has_learned = False
+        self.was_set = self._is_up = self._has_learned = False
         self._until_ns = _NEVER_NS
         self._unclaimed_ns = 0
 
     def set(self, stamp_ns: int, is_speaking: bool) -> None:
+        self.was_set = True
         self._changes.append((stamp_ns, is_speaking))
 
     def go_back(self) -> None:
