@@ -1,6 +1,6 @@
 """One array's spectra in, its bearings out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +32,11 @@ class Peaks(NamedTuple):
 
 
 class Localizer:
-    def __init__(self, array: MicArray, model: Model, max_bearings: int, *, has_peers: bool = False) -> None:
-        self._has_peers = has_peers
+    def __init__(
+        self, array: MicArray, model: Model, max_bearings: int, *, has_peers: bool = False, is_light: bool = False
+    ) -> None:
+        """is_light: hear only each scan's last frame, and count it for the others too."""
+        self._has_peers, self._stride = has_peers, FRAMES_PER_SCAN if is_light else 1
         self.grid = grid = Grid(array)
         self._model, self._max_bearings = model, max_bearings
         traits = grid.rank == 1, grid.rank == 3, 4 / len(grid.offsets_m) - 1, np.log(array.aperture_m / 0.12)
@@ -41,17 +44,17 @@ class Localizer:
         self.reset()
 
     def reset(self) -> None:
-        n_cells = len(self.grid.points)
+        n_cells, n_frames = len(self.grid.points), N_FRAMES // self._stride
         self._cues, self._frame = Cues(self.grid), 0
         # A ring of the last frames.
-        self._phasors = zeros((N_FRAMES, 2, len(self.grid.offsets_m), N_BINS))
-        self._votes = zeros((N_FRAMES, N_BINS, n_cells))
-        self._weights, self._misfits = zeros((2, N_FRAMES, N_BINS))
+        self._phasors = zeros((n_frames, 2, len(self.grid.offsets_m), N_BINS))
+        self._votes = zeros((n_frames, N_BINS, n_cells))
+        self._weights, self._misfits = zeros((2, n_frames, N_BINS))
         self._weigher_state = np.zeros((len(self._model.weigher[2]) // 3, 1), np.float32)
         self._scorer_state = zeros((len(self._model.scorer[2]) // 3, n_cells))
         self._activity = np.full(n_cells, 1e-3, np.float32)
 
-    def process(self, spectra: Iterable[np.ndarray]) -> tuple[Bearing, ...]:
+    def process(self, spectra: Sequence[np.ndarray] | np.ndarray) -> tuple[Bearing, ...]:
         """Take the next FRAMES_PER_SCAN spectra, each (bins, mics)."""
         peaks, grid = self.peaks(spectra), self.grid
         scores = score(self._model.scorer, peaks.of_cells, peaks.cells, peaks.of_peaks, self._scorer_state)
@@ -59,16 +62,19 @@ class Localizer:
         voiced = [(k, speech) for k, speech in enumerate(scores[0].tolist()) if speech >= _LEAST_SPEECH]
         return tuple(Bearing(directions[k], informations[k], speech, peaks.patterns[k]) for k, speech in voiced)
 
-    def peaks(self, spectra: Iterable[np.ndarray]) -> Peaks:
+    def peaks(self, spectra: Sequence[np.ndarray] | np.ndarray) -> Peaks:
         """The first half of `process`, up to the scorer."""
         grid, cues = self.grid, self._cues
         tallies = np.zeros((N_TALLIES, len(grid.points)), np.float32)
-        for spectrum in spectra:
-            frame = self._frame = (self._frame + 1) % N_FRAMES
+        for spectrum in spectra[self._stride - 1 :: self._stride]:
+            frame = self._frame = (self._frame + 1) % len(self._weights)
             votes, misfits, weights = self._votes[frame], self._misfits[frame], self._weights[frame]
             if cues.describe(spectrum, self._phasors[frame], votes, misfits):
                 weigh(self._model.weigher, cues.of_frame, cues.of_bins, self._weigher_state, weights)
                 tally(tallies, votes, weights, misfits, cues.of_bins, cues.held, self._activity)
+                if self._stride > 1:
+                    tallies *= self._stride
+                    weights *= self._stride
             else:
                 weights[:] = self._phasors[frame] = 0
         cells, heights, backing = pick(self._votes, self._weights, grid.points, self._max_bearings)

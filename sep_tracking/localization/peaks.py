@@ -43,7 +43,7 @@ def pick(
         n_backers += weight > _LEAST_WEIGHT
     changed, n_changed, total = backers.copy(), n_backers, zeros((len(points),))
     cells, heights, sums = np.empty(max_peaks, np.int64), np.empty(max_peaks), lanes(total)
-    backing = empty((max_peaks, N_FRAMES, N_BINS))
+    backing = empty((max_peaks, len(weights), N_BINS))
     for peak in range(max_peaks):
         for index in range(n_changed):
             change, backer = changes[index], changed[index]
@@ -92,9 +92,9 @@ def _pull(
     n_mics = turns.shape[1]
     result, z, turn, wavenumbers = zeros((n_mics, LANES)), lanes(phasors), lanes(turns), lanes(_WAVENUMBERS)
     pulls, voice, least, rest, inverse = lanes(result), lanes(weights), lanes(misfits), lanes(rivals), lanes(per_width)
-    beams = lanes(empty((2, N_FRAMES, N_BINS)))
+    beams = lanes(empty((2, len(weights), N_BINS)))
     mass = precision = spread = ZERO
-    for frame in range(N_FRAMES):
+    for frame in range(len(weights)):
         for f in range(len(inverse)):
             real = imag = ZERO
             for mic in range(n_mics):
@@ -114,7 +114,7 @@ def _pull(
     for mic in range(n_mics):
         for f in range(len(inverse)):
             real = imag = ZERO
-            for frame in range(N_FRAMES):
+            for frame in range(len(weights)):
                 x, y, u, v = z[frame, 0, mic, f], z[frame, 1, mic, f], beams[0, frame, f], beams[1, frame, f]
                 real, imag = real + x * u + y * v, imag + y * u - x * v
             pulls[mic, 0] += real * turn[1, mic, f] + imag * turn[0, mic, f]
@@ -139,7 +139,7 @@ def refine(
     Returns (peaks, 3): the weight of each one's bins, and their weighted precision and misfit.
     """
     n_mics = len(offsets_m)
-    support, turns, rivals = np.empty((len(points), 3)), empty((2, n_mics, N_BINS)), empty((N_FRAMES, N_BINS))
+    support, turns, rivals = np.empty((len(points), 3)), empty((2, n_mics, N_BINS)), empty(weights.shape)
     rest, claims = lanes(rivals.ravel()), lanes(backing.reshape(len(backing), rivals.size))
     for peak in range(len(points)):
         rivals.fill(1e-9)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sep_tracking.core.rig import Rig
+from sep_tracking.core.rig import MicArray, Rig
 from sep_tracking.core.settings import setting
 from sep_tracking.core.stft import Stft
 from sep_tracking.core.values import SCAN_LAG_SAMPLES, AudioChunk, BearingScan, PairDelays
@@ -24,28 +24,30 @@ from sep_tracking.separation.framing import FRAME_SAMPLES as BLIND_FRAME_SAMPLES
 @dataclass(frozen=True)
 class TdoaSettings(BlindSettings):
     method: str = setting(
-        "pooled", "Pooled GCC-PHAT, or a blind method's mixing columns.", choices=["pooled", *FOLLOWERS]
+        "pooled",
+        "Pooled GCC-PHAT, the same on half the frames, or a blind method's mixing columns.",
+        choices=["pooled", "light", *FOLLOWERS],
     )
     max_bearings: int = setting(5, "Most directions that one array reports at once.", low=1, high=12)
     model: str = setting("", "A file from `sep-tracking train localizer`; empty for the shipped one.")
+
+
+def _localizer(settings: TdoaSettings, array: MicArray, *, has_peers: bool) -> BlindLocalizer | Localizer:
+    if settings.method in FOLLOWERS:
+        return BlindLocalizer(array, settings.method, settings)
+    model = load_model(Path(settings.model or SHIPPED))
+    return Localizer(array, model, settings.max_bearings, has_peers=has_peers, is_light=settings.method == "light")
 
 
 class TdoaStage:
     _stamp_ns: int | None  # Of the newest scans.
 
     def __init__(self, settings: TdoaSettings, rig: Rig) -> None:
-        model = load_model(Path(settings.model or SHIPPED))
         self._rig, self._is_blind = rig, settings.method in FOLLOWERS
-        self._localizers: list[BlindLocalizer | Localizer] = [
-            BlindLocalizer(array, settings.method, settings)
-            if self._is_blind
-            else Localizer(array, model, settings.max_bearings, has_peers=len(rig.arrays) > 1)
-            for array in rig.arrays
-        ]
+        self._localizers = [_localizer(settings, array, has_peers=len(rig.arrays) > 1) for array in rig.arrays]
         self.reset()
-        self.on_audio(
-            AudioChunk(0, np.ones((FRAMES_PER_SCAN * HOP_SAMPLES, len(rig.channels)), np.float32))
-        )  # Compile.
+        # Warm up.
+        self.on_audio(AudioChunk(0, np.ones((FRAMES_PER_SCAN * HOP_SAMPLES, len(rig.channels)), np.float32)))
         self.reset()
 
     def on_audio(self, chunk: AudioChunk) -> list[BearingScan]:

@@ -13,6 +13,7 @@ HOP_SAMPLES = 256
 HOP_S = HOP_SAMPLES / RATE_HZ
 N_BINS = FRAME_SAMPLES // 2 + 1
 HELD_FRAMES = 11  # A method answers for the frame this many before its newest.
+SILENCE = np.zeros(N_BINS, np.complex64)
 
 # Under 60 Hz there is only rumble. The kernels take a multiple of 16 bins.
 FIRST_BIN = 4

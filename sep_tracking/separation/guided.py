@@ -9,14 +9,14 @@ from sep_tracking.core.lanes import zeros
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import Speaker
 from sep_tracking.separation.dereverberation import Dereverberator
-from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, VOICE_HZ, mean_between, voice_frame
+from sep_tracking.separation.framing import HELD_FRAMES, HOP_S, SILENCE, VOICE_HZ, mean_between, voice_frame
 from sep_tracking.separation.mixture import Component, assign
 from sep_tracking.separation.prior import Prior
 from sep_tracking.separation.voice import SPEECH_BAND, Heard, Voice, gentle_gain
 
 REMEMBERED_VOICES = 16
 _REFRESH_FRAMES = 4
-_LIGHT_STRIDE = 4
+_LIGHT_STRIDES = 4, 2  # Of the frames that are learned from, and filtered. The window also adds up at twice the hop.
 _OTHERS_WEIGHT = 5.0
 _WHOLE = np.ones(len(VOICE_HZ), np.float32)
 
@@ -25,8 +25,8 @@ class GuidedSeparator:
     """Learns from the newest frame and filters the oldest that it holds, so each filter has heard 176 ms ahead."""
 
     def __init__(self, rig: Rig, *, is_light: bool = False) -> None:
-        """is_light: leave the reverberation in, and learn from a few of the frames, which overlap by three quarters."""
-        self._rig, self._stride = rig, _LIGHT_STRIDE if is_light else 1
+        """is_light: leave the reverberation in, and use a few of the frames, which overlap by three quarters."""
+        self._rig, (self._stride, self._output_stride) = rig, _LIGHT_STRIDES if is_light else (1, 1)
         self._refresh_frames = _REFRESH_FRAMES * self._stride
         n_mics, n_bins = len(rig.channels), len(VOICE_HZ)
         self._dereverberator = None if is_light else Dereverberator(n_mics, n_bins)
@@ -62,9 +62,13 @@ class GuidedSeparator:
             self._background.learn(oldest, _WHOLE)
         if self._dereverberator:
             self._dereverberator.learn(self._dry_share(shares))
+        if self._newest_frame % self._output_stride:
+            return {talker.id: SILENCE for talker in talkers}
         heard = Heard(oldest, oldest_is_intact, self._newest_frame - HELD_FRAMES, voices)
-        pairs = zip(talkers, voices, strict=True)
-        return {talker.id: voice.spectrum(heard.beams[voice], self._gain(voice, heard)) for talker, voice in pairs}
+        return {
+            talker.id: voice.spectrum(heard.beams[voice], self._gain(voice, heard), self._output_stride)
+            for talker, voice in zip(talkers, voices, strict=True)
+        }
 
     def _estimate(self, voice: Voice, heard: Heard, mask: np.ndarray, rest: np.ndarray) -> Sequence[np.ndarray]:
         """The masks that the mixture and the beam learn from, and the voice's share of its beam's power."""

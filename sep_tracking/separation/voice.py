@@ -76,9 +76,9 @@ class Voice:
         """The oldest frame's, smoothed."""
         return _blurred(self._masks[0], self._masks[1], self._masks[2])
 
-    def spectrum(self, beam: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    def spectrum(self, beam: np.ndarray, gain: np.ndarray, scale: float) -> np.ndarray:
         presence = min(max((self._presence - _PRESENCES[0]) / (_PRESENCES[1] - _PRESENCES[0]), 0.0), 1.0)
-        return _spectrum(beam, gain, presence)
+        return _spectrum(beam, gain, scale * presence)
 
 
 class Heard:

@@ -10,14 +10,13 @@ from sep_tracking.core.kernel import kernel
 from sep_tracking.core.stft import OverlapAdd, Stft
 from sep_tracking.core.values import Speaker
 from sep_tracking.separation.faults import is_intact
-from sep_tracking.separation.framing import FRAME_SAMPLES, HELD_FRAMES, HOP_SAMPLES, N_BINS
+from sep_tracking.separation.framing import FRAME_SAMPLES, HELD_FRAMES, HOP_SAMPLES, SILENCE
 from sep_tracking.separation.gate import Gate
 from sep_tracking.separation.methods import Separator
 
 DELAY_SAMPLES = HELD_FRAMES * HOP_SAMPLES + FRAME_SAMPLES - HOP_SAMPLES
 _FADING_FRAMES = FRAME_SAMPLES // HOP_SAMPLES - 1
 _LARGEST_SAMPLE = np.float32(1e6)
-_SILENCE = np.zeros(N_BINS, np.complex64)
 
 
 class Voices:
@@ -38,7 +37,7 @@ class Voices:
             for key in sorted(separated.keys() | self._sounding.keys()):
                 known = self._sounding.pop(key, None)
                 syntheses[key], n_left = known or (OverlapAdd(FRAME_SAMPLES, HOP_SAMPLES), 0)
-                spectra.append(separated.get(key, _SILENCE))
+                spectra.append(separated.get(key, SILENCE))
                 if key in separated or n_left > 1:
                     self._sounding[key] = (syntheses[key], _FADING_FRAMES if key in separated else n_left - 1)
             hops.append(syntheses)

@@ -1,6 +1,7 @@
-# For a small computer: no networks or dereverberation in separation, and fewer bearings: docs/methods.md.
+# For a small computer: fewer frames and bearings, and no networks or dereverberation in separation: docs/methods.md.
 /sep_tracking/tdoa:
   ros__parameters:
+    method: light
     max_bearings: 3
 /sep_tracking/separation:
   ros__parameters:
