@@ -1,9 +1,10 @@
 """Real nodes in processes of their own, and a probe in this one that talks to them over DDS."""
 
 import contextlib
-import itertools
 import os
+import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -17,12 +18,21 @@ from sep_tracking.lab.simulation import Scene, Source, place, simulate
 from sep_tracking.ros import qos
 
 PATIENCE_S = 150  # Only a failing test waits this long; a first run compiles every kernel.
-_domains = itertools.count(os.getpid() * 20)
+
+
+def claim_domain(claim):
+    """One that no other test on this computer has, for as long as the socket is open."""
+    for domain in random.SystemRandom().sample(range(1, 101), 100):
+        with contextlib.suppress(OSError):
+            claim.bind(f"\0sep_tracking_test_domain_{domain}")
+            return domain
+    pytest.fail("every ROS domain is taken")
 
 
 class Graph:
     def __init__(self, folder):
-        self.domain = domain = 1 + next(_domains) % 100
+        self._claim = socket.socket(socket.AF_UNIX)
+        self.domain = domain = claim_domain(self._claim)
         self._folder, self._logs, self._expected_to_end = folder, {}, set()
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
         self._context = rclpy.Context()
@@ -81,6 +91,7 @@ class Graph:
         self._executor.shutdown()
         self.probe.destroy_node()
         self._context.shutdown()
+        self._claim.close()
 
 
 @pytest.fixture

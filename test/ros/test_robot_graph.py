@@ -104,12 +104,16 @@ def test_a_fusion_node_that_is_killed_and_started_again_gives_no_id_twice(graph,
 def test_the_speaking_flag_shuts_the_microphones(graph, scene):
     audio, flag = graph.listen(AudioDataStamped, "audio"), graph.probe.create_publisher(Bool, "robot_speaking", 1)
     play(graph, scene, wait_for="probe")
+
+    def is_shut():
+        return not np.frombuffer(audio[-1].audio.data, "<f4").any()  # Not its bytes: silence may be -0.0.
+
     for is_speaking in (False, True, False):
         timer = graph.probe.create_timer(0.1, lambda value=is_speaking: flag.publish(Bool(data=value)))
         audio.clear()
-        graph.wait_until(lambda value=is_speaking: audio and any(audio[-1].audio.data) != value)
+        graph.wait_until(lambda value=is_speaking: audio and is_shut() == value)
         timer.cancel()
-    assert any(audio[-1].audio.data)
+    assert not is_shut()
 
 
 def test_with_the_other_audio_common_msgs_a_recogniser_hears_its_own_type(graph, scene):
