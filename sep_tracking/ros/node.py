@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import rclpy
+from numba.core import event
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -18,10 +19,10 @@ from rclpy.subscription import Subscription
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.settings import Settings, SomeSettings, setting, unknown_name
+from sep_tracking.io.compile_notice import COMPILING, CompileNotice
 from sep_tracking.io.rig_file import load_rig
 from sep_tracking.messages.diagnostics import ERROR, WARN
 from sep_tracking.pipeline.status import Status
-from sep_tracking.ros.compiling import CompileNotice
 from sep_tracking.ros.diagnostics import Diagnostics
 from sep_tracking.ros.startup import when_subscribed
 
@@ -58,7 +59,7 @@ class StageNode(Node):
             raise InputError("no rig is given: set the parameter rig to a rig file or the name of a built-in rig")
         self.rig = load_rig(rig)
         self.diagnostics = Diagnostics(self, self.rig.frame_id)
-        CompileNotice(self)
+        event.register(COMPILING, CompileNotice(self.get_logger().info))
 
     def watch(self, status: Status, *, serious: bool = False) -> None:
         """Log each new problem once, and put problems and counts on /diagnostics: as errors if serious."""
