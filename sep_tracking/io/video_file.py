@@ -77,6 +77,7 @@ class VideoFile:
             try:
                 if not capture.isOpened():
                     raise InputError(f"{self.path} is empty, damaged or not a video: give an MP4, MKV or AVI file")
+                capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # OpenCV 4.11 leaves a phone's video on its side.
                 yield capture
             finally:
                 capture.release()
