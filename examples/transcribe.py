@@ -12,6 +12,7 @@ from vision_msgs.msg import Detection3DArray
 from sep_tracking.core.values import RATE_HZ
 from sep_tracking.messages.audio import decode_speaker_audio
 from sep_tracking.messages.speakers import decode_speakers
+from sep_tracking.pipeline.active_speaker import SPEAKING
 from sep_tracking.ros import qos
 from sep_tracking.ros.audio_types import AudioMessage
 from sep_tracking.ros.node import spin
@@ -31,7 +32,7 @@ class Transcriber(Node):
 
     def _on_speakers(self, message):
         for speaker in decode_speakers(message).in_rig_frame().speakers:
-            if speaker.speaking >= 0.5:
+            if speaker.speaking >= SPEAKING:
                 x, y, _ = speaker.position_m
                 self._directions[speaker.id] = f", at {round(math.degrees(math.atan2(y, x)))} degrees"
 

@@ -23,9 +23,9 @@ def calibrate(audio: Path, video: Path, rig: str, out: Path) -> None:
     """
     from sep_tracking.cli.progress import compile_notice, progress, warn
     from sep_tracking.io.output_folder import staged
+    from sep_tracking.io.parameter_file import save_parameters
     from sep_tracking.io.recording import FileRecording
     from sep_tracking.io.rig_file import load_rig, save_rig
-    from sep_tracking.io.yaml_file import save_yaml
     from sep_tracking.pipeline.calibration.line import fit_line
     from sep_tracking.pipeline.calibration.walk import LONGEST_S, follow_walk
     from sep_tracking.pipeline.calibration.yaw import fit_yaw, turned
@@ -48,7 +48,7 @@ def calibrate(audio: Path, video: Path, rig: str, out: Path) -> None:
             "delay_slope_s": round(fit.line.slope_s, 8),
             "delay_offset_s": round(fit.line.offset_s, 8),
         }
-        save_yaml({"/sep_tracking/fusion": {"ros__parameters": values}}, folder / _PARAMETERS)
+        save_parameters({"fusion": values}, folder / _PARAMETERS)
 
     yaw_deg = math.degrees(corrected.camera.rpy_rad[2])
     before = f"the rig said {math.degrees(given.camera.rpy_rad[2]):.1f}"

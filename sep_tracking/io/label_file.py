@@ -10,6 +10,7 @@ from sep_tracking.activity.labels import HOP_NS, NAMES, Meeting, count_speakers
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import NS_PER_S
 from sep_tracking.io.audio_file import AudioFile
+from sep_tracking.io.text_file import text_lines
 from sep_tracking.pipeline.conversion import converted
 
 _HOP_S = HOP_NS / NS_PER_S
@@ -43,12 +44,7 @@ def read_meeting(audio: Path) -> Meeting:
 
 def _read_changes(path: Path, n_channels: int) -> list[tuple[int, int, int]]:
     """Frame, channel and label."""
-    try:
-        lines = path.read_text("utf-8-sig").lower().splitlines()
-    except OSError as error:
-        raise InputError(f"cannot read the labels {path} ({error.strerror}): put them beside the audio") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: save the labels as CSV in UTF-8") from error
+    lines = [line.lower() for line in text_lines(path, "labels", "put them beside the audio")]
     rows = ([cell.strip() for cell in row] for row in csv.reader(lines, skipinitialspace=True))
     header, changes = next(rows, []), []
     if not set(_COLUMNS) <= set(header):

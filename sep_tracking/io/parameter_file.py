@@ -1,6 +1,6 @@
 """Settings from and to ROS 2 parameter files, and from `node.parameter=value`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from sep_tracking.io.yaml_file import parse_yaml, save_yaml, yaml_document
 from sep_tracking.pipeline.settings import PipelineSettings
 
 _PRESETS = Path(__file__).with_name("presets")
-_NAMESPACE = "/sep_tracking"
+NAMESPACE = "/sep_tracking"
 _PARAMETERS = "ros__parameters"
 _WILDCARDS = ("*", "**")
 # Parameters of the nodes, or of ROS itself, that mean nothing to the stages.
@@ -58,8 +58,11 @@ def apply_assignment(settings: PipelineSettings, assignment: str) -> PipelineSet
 
 
 def save_parameter_file(settings: PipelineSettings, path: Path) -> None:
-    document = {f"{_NAMESPACE}/{node}": {_PARAMETERS: asdict(values)} for node, values in settings.by_node().items()}
-    save_yaml(document, path)
+    save_parameters({node: asdict(values) for node, values in settings.by_node().items()}, path)
+
+
+def save_parameters(by_node: Mapping[str, Mapping[str, Any]], path: Path) -> None:
+    save_yaml({f"{NAMESPACE}/{node}": {_PARAMETERS: values} for node, values in by_node.items()}, path)
 
 
 def _values(document: Any) -> dict[tuple[str, str], Any]:

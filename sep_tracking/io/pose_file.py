@@ -10,6 +10,7 @@ import numpy as np
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.transforms import Transform
 from sep_tracking.core.values import NS_PER_S
+from sep_tracking.io.text_file import text_lines
 
 _ROW = "t x y z qx qy qz qw"
 _SEPARATORS = str.maketrans(',;"', "   ")
@@ -19,19 +20,13 @@ _LARGEST = 1e10  # Unix time is below it, and gets a better message later.
 def load_poses(path: Path) -> np.ndarray:
     """(n, 8), in the order of their times, which are seconds into the recording."""
     values = array("d")  # An hour at 200 Hz is 46 MB so, and eight times that as objects.
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                text = line.translate(_SEPARATORS).lower()
-                if not values and "qw qx qy qz" in " ".join(text.split()):  # It would pass for another rotation.
-                    raise InputError(f"{path}: line {number} puts qw first: reorder the columns to '{_ROW}'")
-                words = text.partition("#")[0].split()
-                if words and (values or words[-4:] != _ROW.split()[-4:]):  # A header must name the same order.
-                    values.extend(_row(words, f"{path}: line {number}"))
-    except OSError as error:
-        raise InputError(f"cannot read the poses {path} ({error.strerror}): check the path") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: save the poses as plain text") from error
+    for number, line in enumerate(text_lines(path, "poses"), 1):
+        text = line.translate(_SEPARATORS).lower()
+        if not values and "qw qx qy qz" in " ".join(text.split()):  # It would pass for another rotation.
+            raise InputError(f"{path}: line {number} puts qw first: reorder the columns to '{_ROW}'")
+        words = text.partition("#")[0].split()
+        if words and (values or words[-4:] != _ROW.split()[-4:]):  # A header must name the same order.
+            values.extend(_row(words, f"{path}: line {number}"))
     if not values:
         raise InputError(f"{path} holds no poses: write a row '{_ROW}' for each")
     rows = np.frombuffer(values).reshape(-1, 8)

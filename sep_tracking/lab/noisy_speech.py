@@ -8,7 +8,7 @@ import soxr
 
 from sep_tracking.core.values import RATE_HZ
 from sep_tracking.lab.noises import NOISES, equalised
-from sep_tracking.lab.random_scenes import _excerpt
+from sep_tracking.lab.random_scenes import excerpt_of
 from sep_tracking.lab.scenes import unit_power
 
 PAIR_S = 4.0
@@ -20,7 +20,7 @@ Recordings = Sequence[np.ndarray]
 
 
 def _played(recordings: Recordings, stretch: float, rng: np.random.Generator) -> np.ndarray:
-    return unit_power(np.resize(_excerpt(recordings, PAIR_S, stretch, rng), _N_SAMPLES))
+    return unit_power(np.resize(excerpt_of(recordings, PAIR_S, stretch, rng), _N_SAMPLES))
 
 
 def _stretch(longest_s: float, rng: np.random.Generator) -> np.ndarray:

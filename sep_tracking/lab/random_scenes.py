@@ -44,7 +44,7 @@ def random_rig(rng: np.random.Generator) -> Rig:
             return rig_of(points_m - points_m.mean(axis=0))
 
 
-def _excerpt(
+def excerpt_of(
     recordings: Sequence[np.ndarray], duration_s: float, stretch: float, rng: np.random.Generator
 ) -> np.ndarray:
     """A stretch of a random recording, looped if short, played faster or slower."""
@@ -56,7 +56,7 @@ def _excerpt(
 
 def _voice(corpus: Corpus, duration_s: float, rng: np.random.Generator) -> np.ndarray:
     reader = [unit_power(corpus.speech[int(rng.integers(len(corpus.speech)))])]
-    spoken = equalised(_excerpt(reader, duration_s, 1.18, rng), 2.5, rng.uniform(-10, 8), rng)
+    spoken = equalised(excerpt_of(reader, duration_s, 1.18, rng), 2.5, rng.uniform(-10, 8), rng)
     start_s, turns, restless = rng.uniform(0, 0.5) * duration_s * rng.random(), {}, rng.random() < 0.5
     while start_s < duration_s - 0.3:
         length_s = _log_uniform(0.4, 4, rng) if restless else duration_s
@@ -72,7 +72,7 @@ def _noise(corpus: Corpus, duration_s: float, rng: np.random.Generator) -> np.nd
     if kind in NOISES:
         signal = NOISES[kind](duration_s, rng)
     else:
-        excerpt = _excerpt(corpus.music if kind == "music" else corpus.noise, duration_s, 1.4, rng)
+        excerpt = excerpt_of(corpus.music if kind == "music" else corpus.noise, duration_s, 1.4, rng)
         signal = equalised(excerpt, 4, rng.uniform(-12, 8), rng)
     return sequence({rng.uniform(0, 0.6 * duration_s) * (rng.random() < 0.35): signal})
 
@@ -82,7 +82,7 @@ def _din(corpus: Corpus, duration_s: float, rng: np.random.Generator) -> np.ndar
     n_samples = round(duration_s * RATE_HZ)
     if rng.random() < 0.55:
         signal = _mixed(
-            [_excerpt(corpus.music, duration_s, 1.5, rng) for _ in range(rng.integers(1, 4))], n_samples, rng
+            [excerpt_of(corpus.music, duration_s, 1.5, rng) for _ in range(rng.integers(1, 4))], n_samples, rng
         )
         hall = rng.standard_normal(RATE_HZ) * np.exp(-np.arange(RATE_HZ) / RATE_HZ / rng.uniform(0.03, 0.3))
         signal += rng.uniform(0, 1) * unit_power(scipy.signal.oaconvolve(signal, hall)[:n_samples])

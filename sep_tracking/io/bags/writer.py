@@ -9,9 +9,9 @@ from rosbags import interfaces as qos
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from sep_tracking.io.bags.types import known_types
+from sep_tracking.io.parameter_file import NAMESPACE
 from sep_tracking.messages.common import Message
 
-NAMESPACE = "/sep_tracking"
 _VERSION: Final = 8  # Humble cannot read the QoS of version 9.
 _LATCHED = ("/tf_static", f"{NAMESPACE}/audio/raw_info")
 _UNLIMITED = qos.QosTime(0, 0)

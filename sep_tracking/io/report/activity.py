@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sep_tracking.io.results import SPEAKERS, TRACKS
+from sep_tracking.pipeline.active_speaker import SPEAKING
 
 SECTOR_DEG = 10
 _N_COLUMNS = 1000  # About one for each pixel.
 _LONGEST_STEP_S = 0.1  # A live track has at least 10 rows a second.
-_SPEAKING = 0.5
 
 
 class Moment(NamedTuple):
@@ -102,7 +102,7 @@ def clock(time_s: float) -> str:
 def _moment(row: dict[str, str]) -> Moment:
     # A flat array's mirror lies straight below, where a chart of azimuths has nothing to add.
     mirror_deg = None if row["mirror_azimuth_deg"] in ("", row["azimuth_deg"]) else float(row["mirror_azimuth_deg"])
-    speaking = float(row["speaking"]) >= _SPEAKING
+    speaking = float(row["speaking"]) >= SPEAKING
     return Moment(float(row["time"]), float(row["azimuth_deg"]), float(row["azimuth_std_deg"]), mirror_deg, speaking)
 
 
