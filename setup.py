@@ -48,7 +48,7 @@ setup(
     ],
     extras_require={
         "test": ["pytest"],
-        "train": ["matplotlib", "mido", "scikit-learn", "torch"],
+        "train": ["matplotlib", "mido", "scikit-learn", "torch>=2.9"],
     },  # colcon test picks its runner from `test`.
     entry_points={
         "console_scripts": [
