@@ -7,7 +7,7 @@ import numpy as np
 
 from sep_tracking.core.errors import InputError
 from sep_tracking.core.rig import MicArray, Rig
-from sep_tracking.core.values import AudioChunk
+from sep_tracking.core.values import RATE_HZ, AudioChunk
 from sep_tracking.localization.checks.arrivals import Sound
 from sep_tracking.localization.checks.geometry import judge
 from sep_tracking.localization.checks.polarity import inverted
@@ -61,6 +61,9 @@ def examine(sample: AudioChunk, rig: Rig, azimuths_rad: Sequence[float] = ()) ->
     findings.faults, rotation = _channel_faults(sample, rig)
     if any(kind.startswith("copy") for kind in findings.faults):
         findings.doubts.append("the positions cannot be judged until each microphone has its own channel")
+        return findings
+    if sample.rate_hz < RATE_HZ:  # The empty bins would make the array seem smaller.
+        findings.doubts.append(f"the positions cannot be judged at {sample.rate_hz} Hz: record at {RATE_HZ} or more")
         return findings
 
     samples, arrays, findings.is_judged = np.roll(samples, -rotation, axis=1), [], True

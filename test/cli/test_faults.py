@@ -115,6 +115,12 @@ def test_any_rate_and_format_gives_the_talkers_direction(rate_hz, kind, subtype)
     assert "mostly at   60 degrees" in invoke("run b.wav --rig respeaker_pi_4 --out out").output
 
 
+def test_check_does_not_judge_positions_without_the_treble():
+    soundfile.write("b.wav", soxr.resample(talker_at_60_degrees(), 16000, 8000), 8000)
+    result = invoke("check b.wav --rig respeaker_pi_4")
+    assert (result.exit_code, "cannot be judged at 8000 Hz" in result.output) == (0, True)
+
+
 def test_huge_images_are_refused():
     cv2.imwrite("wide.png", np.zeros((16, 8200), np.uint8))
     assert "8200x16: scale them to at most 8192" in invoke("detect wide.png --out boxes.txt").output
