@@ -158,7 +158,7 @@ def measure(probe, processes, duration_s):
 
 
 def restart(probe, processes):
-    """Yields two rows: each node's seconds from its start to its first result, on the clock and of CPU."""
+    """Yields rows of each node's seconds until its first result: in all, less its waits for a core, and of CPU."""
     times_s = []
     for index, (kind, topic) in enumerate(OUTPUTS.values()):
         results, folder = [], Path(f"/proc/{processes[index].pid}/cwd").resolve()
@@ -169,7 +169,8 @@ def restart(probe, processes):
         results.clear()
         start_s, processes[index] = time.monotonic(), subprocess.Popen(processes[index].args, cwd=folder)
         wait_until(probe, processes, results.__len__)
-        times_s.append((time.monotonic() - start_s, usage(processes)[0][index]))
+        wall_s, queued_ns = time.monotonic() - start_s, Path(f"/proc/{processes[index].pid}/schedstat").read_text()
+        times_s.append((wall_s, wall_s - int(queued_ns.split()[1]) / NS_PER_S, usage(processes)[0][index]))
     for row in zip(*times_s, strict=True):
         yield [*(f"{time_s:.2f} s" for time_s in row), *[""] * 5]
 

@@ -32,3 +32,4 @@ def when_subscribed(node: Node, names: set[str], topics: Iterable[str], start: C
             node.get_logger().info(f"Waiting for {', '.join(sorted(missing))} to subscribe (parameter wait_for)")
 
     timer = steady_timer(node, _POLL_S, poll)
+    poll()
