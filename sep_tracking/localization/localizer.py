@@ -35,8 +35,9 @@ class Localizer:
     def __init__(
         self, array: MicArray, model: Model, max_bearings: int, *, has_peers: bool = False, is_light: bool = False
     ) -> None:
-        """is_light: hear only each scan's last frame, and count it for the others too."""
-        self._has_peers, self._stride = has_peers, FRAMES_PER_SCAN if is_light else 1
+        """is_light: hear every second frame, and so scan half as often."""
+        self._has_peers, self._stride = has_peers, 2 if is_light else 1
+        self.frames_per_scan = FRAMES_PER_SCAN * self._stride
         self.grid = grid = Grid(array)
         self._model, self._max_bearings = model, max_bearings
         traits = grid.rank == 1, grid.rank == 3, 4 / len(grid.offsets_m) - 1, np.log(array.aperture_m / 0.12)
@@ -55,7 +56,7 @@ class Localizer:
         self._activity = np.full(n_cells, 1e-3, np.float32)
 
     def process(self, spectra: Sequence[np.ndarray] | np.ndarray) -> tuple[Bearing, ...]:
-        """Take the next FRAMES_PER_SCAN spectra, each (bins, mics)."""
+        """Take the next `frames_per_scan` spectra, each (bins, mics)."""
         peaks, grid = self.peaks(spectra), self.grid
         scores = score(self._model.scorer, peaks.of_cells, peaks.cells, peaks.of_peaks, self._scorer_state)
         directions, informations = as_bearings(peaks.points, scores[1], grid.span, grid.blind_axis, grid.sharpness)
@@ -72,9 +73,7 @@ class Localizer:
             if cues.describe(spectrum, self._phasors[frame], votes, misfits):
                 weigh(self._model.weigher, cues.of_frame, cues.of_bins, self._weigher_state, weights)
                 tally(tallies, votes, weights, misfits, cues.of_bins, cues.held, self._activity)
-                if self._stride > 1:
-                    tallies *= self._stride
-                    weights *= self._stride
+                weights *= self._stride
             else:
                 weights[:] = self._phasors[frame] = 0
         cells, heights, backing = pick(self._votes, self._weights, grid.points, self._max_bearings)

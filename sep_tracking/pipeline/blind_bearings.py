@@ -9,6 +9,7 @@ from sep_tracking.core.rig import MicArray
 from sep_tracking.core.values import PATTERN_SIZE, SOUND_SPEED_M_S, Bearing
 from sep_tracking.localization.bearings import as_bearings
 from sep_tracking.localization.grid import Grid
+from sep_tracking.localization.localizer import FRAMES_PER_SCAN
 from sep_tracking.separation import hermitian
 from sep_tracking.separation.blind.methods import FOLLOWERS, BlindSettings, check_count, longest_delays_s
 from sep_tracking.separation.framing import VOICE_BINS
@@ -19,6 +20,8 @@ _ERROR_RAD, _SPEECH = 0.05, 0.9  # A blind method knows neither.
 
 class BlindLocalizer:
     """A bearing's pattern is its separated signal's envelope in bands, over the last 0.3 s."""
+
+    frames_per_scan = FRAMES_PER_SCAN
 
     def __init__(self, array: MicArray, method: str, settings: BlindSettings) -> None:
         check_count(method, settings.speakers, len(array.channels))

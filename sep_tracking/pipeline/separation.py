@@ -13,6 +13,8 @@ from sep_tracking.separation.gate import Gate
 from sep_tracking.separation.methods import METHODS, MethodSettings
 from sep_tracking.separation.voices import DELAY_SAMPLES, Voices
 
+_BATCH_SAMPLES = 4 * CHUNK_SAMPLES  # A longer piece's spectra would leave the processor's cache.
+
 
 @dataclass(frozen=True)
 class SeparationSettings(MethodSettings):
@@ -44,18 +46,17 @@ class Separation:
         if piece.is_last:  # Silence pushes out what is held.
             n_wanted += DELAY_SAMPLES
             samples = np.pad(samples, ((0, DELAY_SAMPLES + -n_wanted % HOP_SAMPLES), (0, 0)))
-        chunks = []
-        for first in range(0, len(samples), CHUNK_SAMPLES):
-            runs: dict[int, tuple[int, list[np.ndarray]]] = {}
-            for hop, voices in enumerate(self._voices.process(samples[first : first + CHUNK_SAMPLES], piece.speakers)):
+        runs: dict[tuple[int, int], tuple[int, list[np.ndarray]]] = {}  # By chunk and id: the start, and the hops.
+        for first in range(0, len(samples), _BATCH_SAMPLES):
+            for hop, voices in enumerate(self._voices.process(samples[first : first + _BATCH_SAMPLES], piece.speakers)):
                 start = first + hop * HOP_SAMPLES
                 if self._n_samples + start >= DELAY_SAMPLES:  # Nothing is dated before the first sample.
                     for key, voice in voices.items():
-                        runs.setdefault(key, (start, []))[1].append(voice[: n_wanted - start])
-            for key, (start, run) in runs.items():
-                stamp_ns = piece.stamp_ns + (start - DELAY_SAMPLES) * SAMPLE_NS
-                chunks.append(SpeakerAudio(key, stamp_ns, np.concatenate(run)))
+                        runs.setdefault((start // CHUNK_SAMPLES, key), (start, []))[1].append(voice[: n_wanted - start])
         self._n_samples += len(samples)
         if piece.is_last:
             self.reset()
-        return chunks
+        return [
+            SpeakerAudio(key, piece.stamp_ns + (start - DELAY_SAMPLES) * SAMPLE_NS, np.concatenate(run))
+            for (_, key), (start, run) in runs.items()
+        ]

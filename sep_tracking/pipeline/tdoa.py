@@ -12,7 +12,7 @@ from sep_tracking.core.stft import Stft
 from sep_tracking.core.values import SCAN_LAG_SAMPLES, AudioChunk, BearingScan, PairDelays
 from sep_tracking.localization.gcc import pair_peaks
 from sep_tracking.localization.grid import HOP_SAMPLES, analysis
-from sep_tracking.localization.localizer import FRAMES_PER_SCAN, Localizer
+from sep_tracking.localization.localizer import Localizer
 from sep_tracking.localization.model import SHIPPED, load_model
 from sep_tracking.localization.peaks import N_FRAMES
 from sep_tracking.pipeline.blind_bearings import BlindLocalizer
@@ -45,21 +45,22 @@ class TdoaStage:
     def __init__(self, settings: TdoaSettings, rig: Rig) -> None:
         self._rig, self._is_blind = rig, settings.method in FOLLOWERS
         self._localizers = [_localizer(settings, array, has_peers=len(rig.arrays) > 1) for array in rig.arrays]
+        self._frames_per_scan = self._localizers[0].frames_per_scan
         self.reset()
         # Warm up.
-        self.on_audio(AudioChunk(0, np.ones((FRAMES_PER_SCAN * HOP_SAMPLES, len(rig.channels)), np.float32)))
+        self.on_audio(AudioChunk(0, np.ones((self._frames_per_scan * HOP_SAMPLES, len(rig.channels)), np.float32)))
         self.reset()
 
     def on_audio(self, chunk: AudioChunk) -> list[BearingScan]:
-        """One scan per array every 32 ms."""
+        """One scan per array every 32 ms; by `light`, every 64."""
         if self._timeline.is_broken_by(chunk):
             self.reset()
         scans = []
         for spectrum in self._stft.process(self._timeline.append(chunk)):
             self._recent.append(spectrum)
             self._n_frames += 1
-            if self._n_frames % FRAMES_PER_SCAN == 0:
-                newest = [self._recent[index] for index in range(-FRAMES_PER_SCAN, 0)]
+            if self._n_frames % self._frames_per_scan == 0:
+                newest = [self._recent[index] for index in range(-self._frames_per_scan, 0)]
                 middle = self._n_frames * HOP_SAMPLES - SCAN_LAG_SAMPLES
                 for index, (localizer, columns) in enumerate(zip(self._localizers, self._rig.columns, strict=True)):
                     bearings = localizer.process([frame[:, columns] for frame in newest])
