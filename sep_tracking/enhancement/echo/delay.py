@@ -2,12 +2,12 @@
 
 import numpy as np
 import scipy.fft
-from scipy.signal.windows import tukey
 
 HEARD_SAMPLES = 4096
 REACH_SAMPLES = 8192  # Either way: about half a second.
 _SIZE = HEARD_SAMPLES + 2 * REACH_SAMPLES
-_TAPER = tukey(HEARD_SAMPLES, 0.03).astype(np.float32)  # Two abrupt ends would correlate.
+# Two abrupt ends would correlate. SciPy's Tukey window takes half a second to import.
+_TAPER = (np.sin(np.pi / 2 * np.minimum(np.bartlett(HEARD_SAMPLES) / 0.03, 1)) ** 2).astype(np.float32)
 _LEAST_HEIGHT = 14.0  # In standard deviations over all lags.
 
 
