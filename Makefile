@@ -21,7 +21,7 @@ lint: $(TEST)/ready
 	$(TEST)/bin/lint-imports
 
 speed: $(TEST)/ready
-	for name in cpu commands detector fusion live; do $(TEST)/bin/python benchmarks/$$name.py || exit; done
+	$(TEST)/bin/python benchmarks/speed.py $(if $(ODAS),--odas "$(ODAS)")
 
 # Needs uv. Run it after changing setup.py's requirements or requirements/test.txt.
 pins:

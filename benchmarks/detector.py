@@ -26,7 +26,7 @@ from sep_tracking.lab.pictures import frames_of
 from sep_tracking.lab.scenes import ring, walk, with_camera
 from sep_tracking.pipeline.detector import DetectorSettings, DetectorStage
 
-SIZES_PX = [(640, 480), (1920, 1080)]
+SIZES_PX = [(320, 240), (640, 480), (1920, 1080)]
 N_UNTIMED = 15  # Every model allocates and settles at first.
 
 

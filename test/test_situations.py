@@ -6,6 +6,7 @@ import soxr
 
 from sep_tracking.core.geometry import angles_from_direction
 from sep_tracking.core.values import NS_PER_S, RATE_HZ
+from sep_tracking.io.parameter_file import load_settings
 from sep_tracking.lab import noises
 from sep_tracking.lab.metrics import listen, score_tracks
 from sep_tracking.lab.room import Room
@@ -177,6 +178,15 @@ def test_a_narrow_band_recording_gives_the_same_people(conversation, rate_hz):
     assert_one_id_each(outcome, score_tracks(outcome.sets, conversation.talkers))
     for id_, voice in listen(conversation.audio, RING).voices.items():
         assert np.corrcoef(voice, outcome.voices[id_])[0, 1] > 0.9
+
+
+def test_the_light_preset_finds_the_same_people_and_nearly_the_same_voices(conversation):
+    light = listen(conversation.audio, RING, settings=load_settings("light"))
+    assert_one_id_each(light, score_tracks(light.sets, conversation.talkers))
+    assert set(np.diff([moment.stamp_ns for moment in light.sets])) == {64_000_000}
+    for id_, voice in listen(conversation.audio, RING).voices.items():
+        assert np.corrcoef(voice, light.voices[id_])[0, 1] > 0.85
+        assert np.std(light.voices[id_]) == pytest.approx(np.std(voice), rel=0.2)
 
 
 @pytest.mark.parametrize("chunk_samples", [37, 16001])

@@ -25,7 +25,7 @@ from sep_tracking.separation.framing import FRAME_SAMPLES as BLIND_FRAME_SAMPLES
 class TdoaSettings(BlindSettings):
     method: str = setting(
         "pooled",
-        "Pooled GCC-PHAT, the same on half the frames, or a blind method's mixing columns.",
+        "Pooled GCC-PHAT, the same at half the rate, or a blind method's mixing columns.",
         choices=["pooled", "light", *FOLLOWERS],
     )
     max_bearings: int = setting(5, "Most directions that one array reports at once.", low=1, high=12)
