@@ -30,17 +30,18 @@ setup(
         *shared("launch", "*.launch.py"),
         *shared("config", "*.*"),
     ],
-    # Nothing is newer than Humble's: a robot keeps the NumPy that its other packages were built against.
+    # No bound on NumPy: a robot keeps the one that its other packages were built against.
     install_requires=[
         "backports.zstd; python_version < '3.14'",
         "click",
-        "numba!=0.58.0",  # Installs beside Humble's NumPy 1.21, then refuses to import.
+        # Humble's own 0.55 loads pkg_resources, to which apt's OpenCV is a missing requirement of colcon's scripts.
+        "numba>=0.57,!=0.58.0",  # 0.58.0 installs beside NumPy 1.21, then refuses to import.
         "numpy",
         "opencv-python-headless",
         "pyroomacoustics",
         "pyyaml",
         "rosbags>=0.11.7",
-        "scipy",
+        "scipy>=1.8",
         "sounddevice",
         "soundfile",
         "soxr",
