@@ -100,9 +100,12 @@ def stop(*processes):
 
 
 def usage(processes):
-    """Each one's CPU seconds, and its memory in MB."""
-    fields = np.array([Path(f"/proc/{p.pid}/stat").read_text().split()[13:24] for p in processes], float)
-    return fields[:, :2].sum(axis=1) / os.sysconf("SC_CLK_TCK"), fields[:, 10] * os.sysconf("SC_PAGE_SIZE") / 1e6
+    """Each one's CPU seconds, and its own memory in MB: the libraries' pages are shared, and come and go."""
+    ticks, pages = (
+        np.array([Path(f"/proc/{process.pid}/{name}").read_text().split()[fields] for process in processes], float)
+        for name, fields in (("stat", slice(13, 15)), ("statm", slice(1, 3)))
+    )
+    return ticks.sum(axis=1) / os.sysconf("SC_CLK_TCK"), (pages[:, 0] - pages[:, 1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def wait_until(probe, processes, condition, step_s=lambda: 0.1):
