@@ -5,42 +5,63 @@ A steady noise is known better from seconds of such measurements than a recurren
 
 import numpy as np
 
-from sep_tracking.enhancement.cues import BANDS, LOG_UNIT
+from sep_tracking.core.kernel import kernel
+from sep_tracking.enhancement.cues import BANDS, LOG_UNIT, in_units, streams
 from sep_tracking.enhancement.framing import HOP_S
 
 N_REVIEW_CUES = 17
-_KEPT = 1 - HOP_S / np.array([[2.5], [0.3]])  # Per frame, by the long and by the short mean of the noise.
-_INERTIA = np.array([[0.9], [0.7]])  # Of the speech's estimate against each.
+_KEPT = (1 - HOP_S / 2.5, 1 - HOP_S / 0.3)  # Per frame, by the long and by the short mean of the noise.
+_INERTIA = (0.9, 0.7)  # Of the speech's estimate against each.
 _RECENT_RATE = HOP_S / 0.12
 _MOST_NOISE = 4.0  # Against the recent power. Without it, a bang would be taken for the noise for many seconds.
-_BELOW, _ABOVE = (np.clip(np.arange(len(BANDS)) + step, 0, len(BANDS) - 1) for step in (-1, 1))
-_PLACE = np.linspace(-1, 1, len(BANDS))
+_WEIGHT, _NOISE, _SPEECH_SNR, _BEFORE, _UNREST, _RECENT, _N_STATES = 0, 2, 4, 6, 7, 8, 9  # Three are for each mean.
 
 
 class Review:
     """Follows one stream, or several along leading axes."""
 
     def __init__(self) -> None:
-        self._weight = self._noise = self._speech_snr = self._before = self._unrest = self._recent = np.zeros(1)
+        self._states: np.ndarray | None = None
 
     def step(self, power: np.ndarray, speech_logit: np.ndarray) -> np.ndarray:
         """Map two (..., bands) to (..., N_REVIEW_CUES, bands). The first cue is the logit over LOG_UNIT."""
-        power, logit = power[..., None, :], np.clip(speech_logit[..., None, :], -12, 12)
-        share = 1 / (1 + np.exp(logit))
-        self._weight = _KEPT * self._weight + share**2
-        rate = share**2 / self._weight
-        self._recent = self._recent + _RECENT_RATE * (power - self._recent)
-        self._noise = np.minimum(self._noise + rate * (share * power - self._noise), _MOST_NOISE * self._recent)
-        snr = power / self._noise
-        prior = _INERTIA * self._speech_snr + (1 - _INERTIA) * np.maximum(snr - 1, 0)  # Ephraim and Malah (1984).
-        self._speech_snr = (prior / (1 + prior)) ** 2 * snr
-        log_snr, log_prior = np.log(snr + 0.1), np.log(prior + 0.01)
-        drift = np.abs(np.log(self._noise[..., :1, :] / self._noise[..., 1:, :]))
-        self._unrest = self._unrest + rate[..., :1, :] * (np.minimum(4 * drift, 12) - self._unrest)
-        both = np.concatenate([logit, log_prior[..., :1, :]], axis=-2)
-        of_frame = np.concatenate([both, self._unrest], axis=-2).mean(axis=-1, keepdims=True)
-        cues = [both, log_prior[..., 1:, :], log_snr, both[..., _BELOW], both[..., _ABOVE], logit - self._before]
-        cues += [self._unrest, np.log(self._weight + 0.01), np.broadcast_to(LOG_UNIT * _PLACE, logit.shape)]
-        cues.append(of_frame.repeat(len(BANDS), axis=-1))
-        self._before = logit
-        return np.asarray(np.clip(np.concatenate(cues, axis=-2) / LOG_UNIT, -4, 4), np.float32)
+        powers, logits = streams(power), streams(speech_logit)
+        if self._states is None:
+            self._states = np.zeros((len(powers), len(BANDS), _N_STATES))
+        return _step(self._states, powers, logits).reshape(*power.shape[:-1], N_REVIEW_CUES, -1)
+
+
+@kernel
+def _step(states: np.ndarray, powers: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    n_streams, n_bands = powers.shape
+    result = np.empty((n_streams, N_REVIEW_CUES, n_bands), np.float32)
+    for stream, cues in enumerate(result):
+        for band in range(n_bands):
+            logit = min(max(logits[stream, band], -12), 12)
+            _follow(states[stream, band], powers[stream, band], logit, cues[:, band])
+        means = cues[0].mean(), cues[1].mean(), cues[10].mean()
+        for band in range(n_bands):
+            below, above = max(band - 1, 0), min(band + 1, n_bands - 1)
+            for k in range(2):
+                cues[5 + k, band], cues[7 + k, band] = cues[k, below], cues[k, above]
+            cues[13, band] = LOG_UNIT * (2 * band / (n_bands - 1) - 1)
+            cues[14, band], cues[15, band], cues[16, band] = means
+    return in_units(result)
+
+
+@kernel
+def _follow(state: np.ndarray, power: float, logit: float, cues: np.ndarray) -> None:
+    """One band's own cues."""
+    share = 1 / (1 + np.exp(logit))
+    state[_RECENT] += _RECENT_RATE * (power - state[_RECENT])
+    for k in range(2):
+        weight = state[_WEIGHT + k] = _KEPT[k] * state[_WEIGHT + k] + share**2
+        noise = state[_NOISE + k] + share**2 / weight * (share * power - state[_NOISE + k])
+        state[_NOISE + k] = min(noise, _MOST_NOISE * state[_RECENT])
+        snr = power / state[_NOISE + k]
+        prior = _INERTIA[k] * state[_SPEECH_SNR + k] + (1 - _INERTIA[k]) * max(snr - 1, 0)  # Ephraim and Malah (1984).
+        state[_SPEECH_SNR + k] = (prior / (1 + prior)) ** 2 * snr
+        cues[1 + k], cues[3 + k], cues[11 + k] = np.log(prior + 0.01), np.log(snr + 0.1), np.log(weight + 0.01)
+    drift = abs(np.log(state[_NOISE] / state[_NOISE + 1]))
+    state[_UNREST] += share**2 / state[_WEIGHT] * (min(4 * drift, 12) - state[_UNREST])
+    cues[0], cues[9], cues[10], state[_BEFORE] = logit, logit - state[_BEFORE], state[_UNREST], logit

@@ -3,7 +3,6 @@
 from collections import deque
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
 from sep_tracking.core.transforms import inverse, moved
@@ -11,6 +10,7 @@ from sep_tracking.core.values import NS_PER_S, BoxScan, SpeakerSet, VideoFrame
 from sep_tracking.pipeline.active_speaker import SPEAKING
 from sep_tracking.pipeline.placement import Placement
 from sep_tracking.vision.overlay import Mouth, draw_boxes, draw_mouths
+from sep_tracking.vision.scaling import shrunk
 
 _NEAR_NS = NS_PER_S // 5  # Boxes and tracks from further off than this are not shown.
 _MOST_KEPT = 1000
@@ -33,10 +33,8 @@ class Annotation:
 
     def on_frame(self, frame: VideoFrame, frame_id: str = "") -> list[VideoFrame]:
         drawn = self.flush() if self._frames and frame.stamp_ns < self._frames[-1][0].stamp_ns else []
-        image = frame.image if frame.image.ndim == 3 else cv2.cvtColor(frame.image, cv2.COLOR_GRAY2BGR)
         scale = min(1.0, self._width_px / frame.size_px[0])
-        size_px = [max(2, round(length * scale)) for length in frame.size_px]
-        image = cv2.resize(image, size_px, interpolation=cv2.INTER_AREA if scale <= 0.5 else cv2.INTER_LINEAR)
+        image = shrunk(frame.image, *(max(2, round(length * scale)) for length in frame.size_px))
         self._frames.append((VideoFrame(frame.stamp_ns, image), BoxScan(frame.stamp_ns, (), frame_id, frame.size_px)))
         return drawn + self._ready()
 

@@ -13,6 +13,7 @@ from sep_tracking.vision.look import look_of
 from sep_tracking.vision.marks import CHANGED
 from sep_tracking.vision.methods import METHODS, Subtractor
 from sep_tracking.vision.pieces import find_blobs, split_at_heads
+from sep_tracking.vision.scaling import shrunk
 from sep_tracking.vision.steadiness import Landmarks, soft_grey
 
 _MAX_PIXELS = 115_000  # Of the working image.
@@ -95,12 +96,7 @@ def _shrunk(image: np.ndarray) -> np.ndarray:
     """By a whole factor, and in colour."""
     height, width = image.shape[:2]
     factor = math.ceil(math.sqrt(height * width / _MAX_PIXELS))
-    if factor > 1:
-        size = max(width // factor, 1), max(height // factor, 1)
-        if (2 * size[0], 2 * size[1]) != (width, height):  # Averaging all the pixels would cost more than all else.
-            image = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+    return shrunk(image, max(width // factor, 1), max(height // factor, 1))
 
 
 def warm_up(method: str) -> None:
