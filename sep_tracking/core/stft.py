@@ -28,24 +28,29 @@ class Stft:
         In memory, each microphone's bins lie together.
         """
         pending = np.concatenate([self._pending, samples], dtype=np.float32)
-        frames = _windowed(np.ascontiguousarray(pending), self._window, self._hop)
-        self._pending = pending[len(frames) * self._hop :]
-        return np.asarray(scipy.fft.rfft(frames)).swapaxes(1, 2)
+        n_frames, n_mics = max(0, (len(pending) - len(self._window)) // self._hop + 1), pending.shape[1]
+        self._pending = pending[n_frames * self._hop :]
+        spectra = scipy.fft.rfft(_windowed(np.ascontiguousarray(pending), self._window, self._hop, n_frames))
+        return np.asarray(spectra[: n_frames * n_mics].reshape(n_frames, n_mics, spectra.shape[1])).swapaxes(1, 2)
 
 
 @kernel
-def _windowed(samples: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
-    n_frames = max(0, (len(samples) - len(window)) // hop + 1)
-    frames = np.empty((n_frames, samples.shape[1], len(window)), np.float32)
+def _windowed(samples: np.ndarray, window: np.ndarray, hop: int, n_frames: int) -> np.ndarray:
+    """A row for each frame and microphone, and silent ones up to a multiple of four.
+
+    SciPy transforms four rows at once. On Arm it rounds the rest differently, which would make the chunking matter.
+    """
+    n_mics = samples.shape[1]
+    rows = np.zeros((-(-n_frames * n_mics // 4) * 4, len(window)), np.float32)
     channel = np.empty(len(samples) * (n_frames > 0), np.float32)
-    for mic in range(samples.shape[1]):
+    for mic in range(n_mics):
         for index in range(len(channel)):
             channel[index] = samples[index, mic]
         for frame in range(n_frames):
-            part = channel[frame * hop :]
+            part, row = channel[frame * hop :], rows[frame * n_mics + mic]
             for index in range(len(window)):
-                frames[frame, mic, index] = window[index] * part[index]
-    return frames
+                row[index] = window[index] * part[index]
+    return rows
 
 
 class OverlapAdd:
