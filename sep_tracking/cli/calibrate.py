@@ -62,6 +62,6 @@ def calibrate(audio: Path, video: Path, rig: str, out: Path) -> None:
         f"{1e6 * fit.line.offset_s:.1f} +- {1e6 * fit.errors.offset_s:.1f} us at the image's middle, "
         f"{1e6 * fit.line.slope_s:+.1f} +- {1e6 * fit.errors.slope_s:.1f} us from its left edge to its right\n"
         f"  {fit.share:.0%} of the scans have a peak on that line, with a scatter of {1e6 * fit.scatter_s:.1f} us\n"
-        f"Use --rig {click.format_filename(out / _RIG)}, "
-        f"and with --preset cbmember also --params {click.format_filename(out / _PARAMETERS)}"
+        f"Use --rig {out / _RIG}, "
+        f"and with --preset cbmember also --params {out / _PARAMETERS}"
     )

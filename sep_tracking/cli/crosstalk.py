@@ -31,7 +31,7 @@ def crosstalk(audio: Path, out: Path, model: Path | None) -> None:
         seconds = write_labels(label_recording(chunks, file.n_channels, trained), path, file.n_channels)
     warn(*file.problems)
     at_once = ", ".join(f"{count} for {time_s:.1f} s" for count, time_s in enumerate(seconds) if time_s)
-    click.echo(f"Speaking at once: {at_once}\nWrote {click.format_filename(out)}")
+    click.echo(f"Speaking at once: {at_once}\nWrote {out}")
 
 
 @click.command("crosstalk")

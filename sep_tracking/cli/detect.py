@@ -39,4 +39,4 @@ def detect(video: Path, out: Path, method: str, min_area: float) -> None:
                 n_boxes += 1
             warn(*stage.status.news())
     warn(*file.problems)
-    click.echo(f"Wrote {n_boxes} boxes from {n_frames} frames to {click.format_filename(out)}")
+    click.echo(f"Wrote {n_boxes} boxes from {n_frames} frames to {out}")

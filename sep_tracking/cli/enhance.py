@@ -41,7 +41,7 @@ def enhance(source: Path, out: Path, method: str, cepstra: Path | None, model: P
         if table:
             write_cepstra(corrected_cepstra(with_progress(audio), trained), table)
     warn(*audio.problems)
-    click.echo(f"Wrote {click.format_filename(out)}")
+    click.echo(f"Wrote {out}")
 
 
 @click.command("splice")

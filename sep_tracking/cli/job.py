@@ -116,4 +116,4 @@ def _summary(activity: Activity, out: Path) -> str:
         lines.append(f"  {person.id:3}  {spoke if person.speech_s else 'did not speak'}  {file}".rstrip())
     if len(people) > _MOST_LISTED:
         lines.append(f"  and {len(people) - _MOST_LISTED} more")
-    return "\n".join([*lines, f"Open {click.format_filename(out / REPORT)}"])
+    return "\n".join([*lines, f"Open {out / REPORT}"])

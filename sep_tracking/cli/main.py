@@ -3,7 +3,9 @@
 import atexit
 import gc
 import os
-from typing import Any
+import sys
+from io import TextIOWrapper
+from typing import Any, cast
 
 import click
 
@@ -57,6 +59,7 @@ def main() -> None:
     # The libraries make half a million lasting objects, which would be searched for cycles again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # A file's name need not be UTF-8.
 
 
 for command in (run, demo, check, detect, calibrate, separate, enhance, crosstalk, train):

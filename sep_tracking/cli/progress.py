@@ -40,7 +40,7 @@ def progress(source: Source, items: Iterable[Item]) -> Iterator[Item]:
 
 def warn(*problems: str) -> None:
     for problem in problems:
-        _say(f"Warning: {click.format_filename(problem)}")
+        _say(f"Warning: {problem}")
 
 
 def compile_notice() -> AbstractContextManager[None]:

@@ -39,4 +39,4 @@ def separate(audio: Path, method: str, out: Path, **options: object) -> None:
         chunks = converted(with_progress(file), file.n_channels, file.rate_hz)
         write_voices(recording.separate(chunks, file.n_channels, method, settings), folder)
     warn(*file.problems)
-    click.echo(f"Wrote {settings.speakers} voices to {click.format_filename(out)}")
+    click.echo(f"Wrote {settings.speakers} voices to {out}")

@@ -38,4 +38,4 @@ def training_into(out: Path) -> Iterator[Path]:
         raise InputError(f"{out} is no name for a model: end it in .npz")
     with needing_extra(), staged_file(out) as path:
         yield path
-    click.echo(f"Wrote {click.format_filename(out)}")
+    click.echo(f"Wrote {out}")
