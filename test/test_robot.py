@@ -34,9 +34,9 @@ def tour():
 def check(folder, audio, rig, *options):
     soundfile.write(folder / "sample.wav", audio, RATE_HZ)
     save_rig(rig, folder / "rig.yaml")
-    result = CliRunner().invoke(
-        main, ["check", str(folder / "sample.wav"), "--rig", str(folder / "rig.yaml"), *options]
-    )
+    runner = CliRunner()
+    runner.mix_stderr = False  # For click before 8.2, as on Humble and Jazzy.
+    result = runner.invoke(main, ["check", str(folder / "sample.wav"), "--rig", str(folder / "rig.yaml"), *options])
     (folder / "fitted.yaml").write_text(result.stdout)
     return result, load_rig(folder / "fitted.yaml") if result.stdout else None
 
