@@ -1,7 +1,16 @@
 """Directions and angles, as in REP 103: x forward, y left, z up; azimuth counter-clockwise from x."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+Angle = TypeVar("Angle", float, np.ndarray)
+
+
+def wrapped(angle_rad: Angle) -> Angle:
+    """From -pi to pi."""
+    return (angle_rad + np.pi) % (2 * np.pi) - np.pi
 
 
 def direction_from_angles(azimuth_rad: ArrayLike, elevation_rad: ArrayLike) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.geometry import angles_from_direction, wrapped
 from sep_tracking.core.values import NS_PER_S, SpeakerSet
 
 _GATE_RAD = np.radians(20)
@@ -29,7 +29,7 @@ def count_labels(sets: Sequence[SpeakerSet], truth_file: Path, mirror: bool = Fa
         speakers = sets[newest].in_rig_frame().speakers if newest >= 0 and time_s - stamps_s[newest] < _FRESH_S else ()
         true, found = np.radians(people["azimuth_deg"]), [angles_from_direction(s.position_m)[0] for s in speakers]
         turns = np.arcsin(np.sin(true))[:, None] - np.arcsin(np.sin(found)) if mirror else true[:, None] - found
-        apart = np.abs(np.angle(np.exp(1j * turns)))
+        apart = np.abs(wrapped(turns))
         is_target = people["speaking"] + people["visible"] > 0
         is_kept = np.reshape([last.get(person) == s.id for person in people["id"] for s in speakers], apart.shape)
         gains = (apart < _GATE_RAD) * (1 + 10 * is_target[:, None] + 2 * is_kept - apart)

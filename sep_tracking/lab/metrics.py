@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.geometry import angles_from_direction, wrapped
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.values import CHUNK_SAMPLES, NS_PER_S, SAMPLE_NS, AudioChunk, SpeakerAudio, SpeakerSet
 from sep_tracking.lab.simulation import Source
@@ -84,7 +84,7 @@ def score_tracks(sets: Sequence[SpeakerSet], talkers: Sequence[Source]) -> Track
     for step, moment in enumerate(sets):
         speakers = [speaker for speaker in moment.speakers if speaker.speaking >= SPEAKING]
         azimuths = np.array([angles_from_direction(speaker.position_m)[0] for speaker in speakers])
-        apart_deg = np.abs(np.angle(np.exp(1j * (truths[:, step, None] - azimuths)), deg=True))
+        apart_deg = np.degrees(np.abs(wrapped(truths[:, step, None] - azimuths)))
         apart_deg[~may[:, step]] = _GATE_DEG
         n_false += len(speakers)
         for talker, speaker in zip(*linear_sum_assignment(np.minimum(apart_deg, _GATE_DEG)), strict=True):

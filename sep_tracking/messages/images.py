@@ -8,8 +8,6 @@ from sep_tracking.core.errors import InputError
 from sep_tracking.core.values import VideoFrame
 from sep_tracking.messages.common import Make, Message, decode_stamp, encode_bytes, encode_header
 
-_JPEG_QUALITY = 90
-
 # OpenCV names a Bayer pattern by its second row and column.
 _BAYER = {
     "rggb": cv2.COLOR_BayerBG2BGR,
@@ -79,12 +77,11 @@ def encode_image(frame: VideoFrame, frame_id: str, make: Make) -> Message:
 
 
 def encode_compressed_image(frame: VideoFrame, frame_id: str, make: Make) -> Message:
-    jpeg = cv2.imencode(".jpg", frame.image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1]
     return make(
         "sensor_msgs/CompressedImage",
         header=encode_header(frame.stamp_ns, frame_id, make),
-        format=f"{_encoding(frame)}; jpeg compressed {_encoding(frame)}",
-        data=encode_bytes(jpeg),
+        format=f"{_encoding(frame)}; png compressed {_encoding(frame)}",
+        data=encode_bytes(cv2.imencode(".png", frame.image)[1]),
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sep_tracking.core import geometry
 from sep_tracking.core.kernel import kernel
 from sep_tracking.tracking.gaussian import LEAST_NEARNESS, MOST_NEARNESS, assign, keep_in_range
 from sep_tracking.tracking.state import APPROACH_RATE, AZIMUTH, ELEVATION, N_MODES, N_STATES, NEARNESS, TURN_RATE, Track
@@ -16,9 +17,7 @@ def is_ranged(mean: np.ndarray, covariance: np.ndarray) -> bool:
     return bool(covariance[NEARNESS, NEARNESS] < (_RANGE_KNOWN * mean[NEARNESS]) ** 2)
 
 
-@kernel
-def wrapped(angle_rad: float) -> float:
-    return (angle_rad + np.pi) % (2 * np.pi) - np.pi
+wrapped = kernel(geometry.wrapped)
 
 
 @kernel

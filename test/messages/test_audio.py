@@ -29,7 +29,7 @@ def test_audio_comes_back_exactly_whatever_its_memory_order(wire, n_samples):
     samples = np.random.default_rng(0).standard_normal((3, n_samples), np.float32).T
     chunk = decode_audio(wire(encode_audio(AudioChunk(STAMP_NS, samples), "head", make_message)), AudioFormat(3))
     assert (chunk.stamp_ns, chunk.rate_hz) == (STAMP_NS, 16_000)
-    np.testing.assert_array_equal(chunk.samples, samples, strict=True)
+    assert chunk.samples.dtype == np.float32 and np.array_equal(chunk.samples, samples)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_audio_comes_back_exactly_whatever_its_memory_order(wire, n_samples):
 )
 def test_every_sample_format_has_full_scale_one(sample_format, data):
     chunk = decode_audio(holding(2 * bytes.fromhex(data)), AudioFormat(2, 48_000, sample_format))
-    np.testing.assert_array_equal(chunk.samples, np.float32([[-1, 0.5], [-1, 0.5]]), strict=True)
+    assert chunk.samples.dtype == np.float32 and np.array_equal(chunk.samples, np.float32([[-1, 0.5], [-1, 0.5]]))
     assert chunk.rate_hz == 48_000
 
 

@@ -39,7 +39,7 @@ def test_each_encoding_gives_the_picture(encoding, pixels, expected, n_padding):
 def test_a_compressed_image_keeps_stamp_and_colour():
     frame = decode_compressed_image(encode_compressed_image(VideoFrame(7, BGR), "eye", make_message))
     assert frame.stamp_ns == 7
-    np.testing.assert_allclose(frame.image.astype(int), BGR, atol=3)
+    np.testing.assert_array_equal(frame.image, BGR)
 
 
 @pytest.mark.parametrize(("encoding", "expected"), [("32FC1", "publish rgb8"), ("bgra8", "no 6x4 bgra8 image")])

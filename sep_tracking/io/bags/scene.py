@@ -4,17 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-from scipy.spatial.transform import Rotation
-
 from sep_tracking.core.rig import Rig
-from sep_tracking.core.transforms import Transform
+from sep_tracking.core.transforms import Transform, quaternion_of
 from sep_tracking.core.values import NS_PER_S, AudioChunk, VideoFrame
 from sep_tracking.io.bags.types import make_message
 from sep_tracking.io.bags.writer import Write, bag_writer
 from sep_tracking.messages.audio import AudioFormat, encode_audio, encode_audio_info
-from sep_tracking.messages.common import encode_header
 from sep_tracking.messages.geometry import encode_lens, encode_transforms
+from sep_tracking.messages.images import encode_compressed_image
 from sep_tracking.pipeline.offline import Input
 from sep_tracking.pipeline.placement import Placement
 from sep_tracking.pipeline.status import Status
@@ -27,7 +24,7 @@ def save_bag(inputs: Iterable[Input], rig: Rig, folder: Path) -> None:
     """Audio is 32-bit float and images are PNG, so that the bag gives the very tracks that the inputs do."""
     with bag_writer(folder) as write:
         if (pose := rig.camera.rig_from_optical) is not None:
-            turn = tuple(Rotation.from_matrix(pose[:3, :3]).as_quat())
+            turn = tuple(quaternion_of(pose))
             mount = Transform(START_NS, rig.frame_id, _OPTICAL_FRAME, tuple(pose[:3, 3]), turn, is_static=True)
             write("/tf_static", START_NS, encode_transforms([mount], make_message))
         audio_format = None
@@ -49,6 +46,4 @@ def _write_frame(write: Write, frame: VideoFrame, rig: Rig) -> None:
     if lens := Placement(rig, "", Status()).lens(frame.size_px):
         lens = replace(lens, frame_id=_OPTICAL_FRAME)
         write("camera_info", frame.stamp_ns, encode_lens(lens, frame.stamp_ns, make_message))
-    header, png = encode_header(frame.stamp_ns, _OPTICAL_FRAME, make_message), cv2.imencode(".png", frame.image)[1]
-    image = make_message("sensor_msgs/CompressedImage", header=header, format="png", data=png.ravel())
-    write("image/compressed", frame.stamp_ns, image)
+    write("image/compressed", frame.stamp_ns, encode_compressed_image(frame, _OPTICAL_FRAME, make_message))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.geometry import angles_from_direction, wrapped
 from sep_tracking.core.values import RATE_HZ, SCAN_LAG_SAMPLES
 from sep_tracking.lab.scenes import rig_of
 from sep_tracking.lab.training.examples import TRUTH_RATE_HZ, Example
@@ -19,7 +19,7 @@ def _errors_rad(points: np.ndarray, truths: np.ndarray, grid: Grid) -> np.ndarra
     """(peaks, talkers) from points (peaks, 3) and directions (peaks, talkers, 3): as far as the array can hear."""
     apart = np.linalg.norm(points[:, None] - truths @ grid.span.T, axis=2)
     turn = angles_from_direction(points @ grid.span)[0][:, None] - angles_from_direction(truths)[0]
-    return np.asarray(apart if grid.rank == 1 else np.abs(np.angle(np.exp(1j * turn))) + (apart > 0.5))
+    return np.asarray(apart if grid.rank == 1 else np.abs(wrapped(turn)) + (apart > 0.5))
 
 
 def peak_data(example: Example, model: Model, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sep_tracking.core.errors import InputError
-from sep_tracking.core.geometry import angles_from_direction
+from sep_tracking.core.geometry import angles_from_direction, wrapped
 from sep_tracking.core.rig import Rig
 from sep_tracking.core.transforms import moved
 from sep_tracking.pipeline.calibration.walk import LEAST_SCANS, Walk
@@ -55,7 +55,7 @@ def fit_yaw(walk: Walk, rig: Rig) -> YawFit:
     # The errors of one second go together, so each second counts once.
     seconds = walk.times_s[agrees].astype(int)
     means_rad = [misses_rad[agrees][seconds == second].mean() for second in np.unique(seconds)]
-    parallax_rad = _wrapped(_best(walk, rig, walk.boxes, 1 + _RANGE_ERROR)[0] - yaw_rad)
+    parallax_rad = wrapped(_best(walk, rig, walk.boxes, 1 + _RANGE_ERROR)[0] - yaw_rad)
     error_rad = math.hypot(np.std(means_rad) / np.sqrt(len(means_rad)), parallax_rad, _OFF_CENTRE_RAD)
     return YawFit(yaw_rad, error_rad, float(misses_rad[agrees].std()), agrees)
 
@@ -68,10 +68,6 @@ def _check_sweep(walk: Walk, rows: np.ndarray) -> None:
             f"the person moves only {np.degrees(sweep_rad):.0f} degrees across the view while talking: "
             "let them walk from one side of it to the other, and back"
         )
-
-
-def _wrapped(angle_rad: np.ndarray | float) -> np.ndarray:
-    return np.asarray((angle_rad + np.pi) % (2 * np.pi) - np.pi)
 
 
 def _support(misses_rad: np.ndarray) -> float:
@@ -90,7 +86,7 @@ def _best(walk: Walk, rig: Rig, boxes: np.ndarray, stretch: float = 1.0) -> tupl
 
     yaw_rad = 0.0
     for reach_deg, step_deg in ((180, 2), (2, 0.05)):
-        yaws_rad = _wrapped(yaw_rad + np.radians(np.arange(-reach_deg, reach_deg, step_deg)))
+        yaws_rad = wrapped(yaw_rad + np.radians(np.arange(-reach_deg, reach_deg, step_deg)))
         yaw_rad = max(yaws_rad.tolist(), key=lambda yaw_rad: _support(misses_rad(yaw_rad)))
     return yaw_rad, misses_rad(yaw_rad)
 
@@ -106,6 +102,6 @@ def _misses_rad(walk: Walk, rig: Rig, mouths_m: np.ndarray) -> np.ndarray:
             misses_rad[rows] = np.subtract(*np.arcsin(np.clip([seen @ array.span[0], heard @ array.span[0]], -1, 1)))
         else:
             mirrors = np.array([heard, heard - 2 * np.outer(heard @ blind, blind)])
-            first, second = _wrapped(angles_from_direction(seen)[0] - angles_from_direction(mirrors)[0])
+            first, second = wrapped(angles_from_direction(seen)[0] - angles_from_direction(mirrors)[0])
             misses_rad[rows] = np.where(np.abs(first) < np.abs(second), first, second)
     return misses_rad
