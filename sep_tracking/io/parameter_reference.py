@@ -12,8 +12,8 @@ _INTRODUCTION = """\
 
 Each is a ROS 2 parameter of its node. On the [command line](command-line.md#settings), give it in a parameter file or
 as `--set node.parameter=value`. An unknown name, or a value that the table does not allow, is refused. Every node also
-takes `rig`, a [rig file or name](rig.md), and `use_sim_time`. `mic_array` also takes `wait_for`: the nodes that must be
-listening before it starts to play a file.
+takes `rig`, a [rig file or name](rig.md), `use_sim_time`, and `wait_for`: the nodes that must be listening to it before
+it takes input.
 
 This page is generated: `python -m sep_tracking.io.parameter_reference > docs/parameters.md`.
 """

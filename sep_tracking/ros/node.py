@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import rclpy
@@ -28,6 +29,7 @@ from sep_tracking.ros.startup import when_subscribed
 
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_PROFILE_VARIABLES = {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"}  # A user's own profile wins.
 _RECOVERED_S = 3.0  # Without a malformed message. Any shorter, and a flaky sender would fill the log.
 
 Value = TypeVar("Value")
@@ -131,6 +133,8 @@ def spin(create_node: Callable[[], Node]) -> None:
 
     for number in _STOP_SIGNALS:
         signal.signal(number, stop)  # rclpy's handlers call those that were there before.
+    if not (_PROFILE_VARIABLES & os.environ.keys() or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))):
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("discovery.xml"))
     try:
         rclpy.init()
         rclpy.spin(create_node())
