@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# rclpy has no build for a later Python yet.
+TEST_PYTHON ?= python$(shell cat .python-version)
 PINS := requirements/pins.txt
 DEMO := .venv-demo
 TEST := .venv-test
@@ -25,7 +27,7 @@ speed: $(TEST)/ready
 
 # Needs uv. Run it after changing setup.py's requirements or requirements/test.txt.
 pins:
-	uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
+	uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
 		setup.py requirements/test.txt --output-file $(PINS)
 
 $(DEMO)/ready: setup.py $(PINS)
@@ -33,8 +35,8 @@ $(DEMO)/ready: setup.py $(PINS)
 	$(DEMO)/bin/pip install --quiet --constraint $(PINS) --editable .
 	touch $@
 
-$(TEST)/ready: setup.py $(PINS) requirements/test.txt test/interfaces/build.py $(wildcard test/interfaces/*/*.msg)
-	$(PYTHON) -m venv --clear $(TEST)
+$(TEST)/ready: .python-version setup.py $(PINS) requirements/test.txt test/interfaces/build.py $(wildcard test/interfaces/*/*.msg)
+	$(TEST_PYTHON) -m venv --clear $(TEST)
 	$(TEST)/bin/pip install --quiet --constraint $(PINS) --editable . --requirement requirements/test.txt
 	$(TEST)/bin/python test/interfaces/build.py
 	touch $@

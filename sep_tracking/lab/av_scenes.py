@@ -84,7 +84,7 @@ class _Cast:
             background=pictures[self.seed % len(pictures)] if pictures else None,
             noise=rng.uniform(1.5, 4),
             exposure_drift=rng.uniform(0, 0.08),
-            exposure_steps={rng.uniform(5, 18): rng.choice([0.85, 1.15])} if rng.random() < 0.3 else {},
+            exposure_steps={rng.uniform(5, 18): float(rng.choice([0.85, 1.15]))} if rng.random() < 0.3 else {},
         )
         ambient_db = rng.uniform(-38, -28)
         return Scene(rig, sources, self.duration_s, room, (*at_m, height_m), ambient_db, seed=self.seed, film=film)

@@ -73,10 +73,10 @@ def select(meetings: Sequence[Described], features: Collection[str]) -> tuple[li
 def fit(meetings: Sequence[Described], features: Sequence[str], n_components: int) -> Model:
     """features: in the order of FEATURES."""
     mixtures = [_mixture(own[:, columns_of(features)], n_components, 100) for own in _samples(meetings, _MOST_FRAMES)]
-    steps = 1 + sum(
+    counts = 1 + sum(
         np.bincount((N_LABELS * labels[:-1] + labels[1:]).ravel(), minlength=N_LABELS**2) for _, labels in meetings
     )
-    steps = np.reshape(steps, (N_LABELS, N_LABELS))
+    steps = np.reshape(counts, (N_LABELS, N_LABELS))
     transitions = steps + steps.T  # A symmetric chain favours no label for being common.
     transitions = transitions / np.sqrt(np.outer(transitions.sum(axis=1), transitions.sum(axis=1)))
     np.fill_diagonal(transitions, 1 - transitions.sum(axis=1) + transitions.diagonal())
