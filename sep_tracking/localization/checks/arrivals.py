@@ -16,6 +16,7 @@ _SEGMENT_FRAMES = 24  # 0.2 s
 _FINER = 8  # Lags per sample.
 _LEAST_HEIGHT = 0.3
 _LEAST_SEGMENTS = 3
+_LEAST_SHARE = 0.04  # Of all segments. In a long sample, even a rare blend of two talkers comes a few times.
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def find_arrivals(sound: Sound, reach_m: float) -> Arrivals:
     if len(leads_m):
         radius_m = 0.003 + 0.08 * np.median(np.ptp(leads_m, axis=1))
         near = np.abs(leads_m[:, None] - leads_m).max(axis=2) < radius_m
-        while near.sum(axis=1).max() >= _LEAST_SEGMENTS:
+        while near.sum(axis=1).max() >= max(_LEAST_SEGMENTS, _LEAST_SHARE * len(leads_m)):
             groups.append(np.flatnonzero(near[near.sum(axis=1).argmax()]))
             near[groups[-1]] = near[:, groups[-1]] = False
     groups.sort(key=min)
