@@ -34,13 +34,16 @@ class Sound:
     def of(cls, samples: np.ndarray) -> "Sound":
         """From (n_samples, n_mics) at 16 kHz."""
         stft = Stft(FRAME_SAMPLES, HOP_SAMPLES, samples.shape[1], np.hanning(FRAME_SAMPLES))
-        spectra = stft.process(samples / (samples.std(axis=0) + 1e-20))[FRAME_SAMPLES // HOP_SAMPLES :, BINS]
+        seconds = np.split(samples / (samples.std(axis=0) + 1e-20), range(RATE_HZ, len(samples), RATE_HZ))
+        spectra = np.concatenate([stft.process(second)[:, BINS].copy() for second in seconds])
+        spectra = spectra[FRAME_SAMPLES // HOP_SAMPLES :]
         power = np.mean(np.abs(spectra) ** 2, axis=2) + 1e-20
         onsets = (power > 4 * _recent(power)) & (power > 20 * np.percentile(power, 15, axis=0))
         # Choosing or scaling a bin by its own power would make it seem less coherent than it is.
         around = np.abs(scipy.ndimage.uniform_filter(power, (5, 9))) + 1e-20
         tails = (around < 0.4 * _recent(around)) & (around > 2 * np.percentile(around, 10, axis=0))
-        return cls(spectra / np.sqrt(around)[..., None], onsets, tails)
+        spectra /= np.sqrt(around)[..., None]
+        return cls(spectra, onsets, tails)
 
 
 def _recent(power: np.ndarray) -> np.ndarray:

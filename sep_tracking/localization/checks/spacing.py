@@ -17,8 +17,8 @@ _CYCLES_PER_M = np.arange(BINS.start, BINS.stop) * RATE_HZ / (FRAME_SAMPLES * SO
 
 def coherence(spectra: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """(bins, mics, mics)"""
-    kept = (spectra * chosen[..., None]).transpose(1, 2, 0)
-    cross = kept @ kept.conj().transpose(0, 2, 1)
+    kept = (spectra[frames, bin_] for bin_, frames in enumerate(chosen.T))  # A bin at a time, to spare memory.
+    cross = np.array([values.T @ values.conj() for values in kept])
     sizes = np.sqrt(np.einsum("bmm->bm", cross).real + 1e-12)
     return np.asarray(cross / (sizes[:, :, None] * sizes[:, None]))
 
