@@ -30,6 +30,7 @@ from sep_tracking.ros.startup import when_subscribed
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _PROFILE_VARIABLES = {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"}  # A user's own profile wins.
+_LONGEST_END_S = 5
 _RECOVERED_S = 3.0  # Without a malformed message. Any shorter, and a flaky sender would fill the log.
 
 Value = TypeVar("Value")
@@ -129,6 +130,7 @@ def spin(create_node: Callable[[], Node]) -> None:
         nonlocal is_stopped
         if not is_stopped:  # The terminal and ros2 launch each send one.
             is_stopped = True
+            sys.unraisablehook = lambda _: None  # A destructor may swallow it; rclpy's handler still ends the spin.
             raise KeyboardInterrupt  # Also out of a long compile.
 
     for number in _STOP_SIGNALS:
@@ -148,6 +150,7 @@ def spin(create_node: Callable[[], Node]) -> None:
             sys.exit(os.EX_SOFTWARE)  # Not a mistake's 1, so that the launch files start the node again.
     finally:
         is_stopped = True
+        signal.alarm(_LONGEST_END_S)  # Fast DDS 2.14 can spin for ever if another node leaves at the same moment.
         with contextlib.suppress(RuntimeError):  # The signal's own shutdown may overtake this one.
             rclpy.try_shutdown()
         for number in _STOP_SIGNALS:

@@ -1,6 +1,7 @@
 """What all nodes share: parameters, errors and shutdown."""
 
 import signal
+import sys
 from dataclasses import asdict, fields
 
 import numpy as np
@@ -64,3 +65,9 @@ def test_a_signal_ends_a_node_quietly(graph, scene, stop):
     graph.wait_until(lambda: graph.probe.count_subscribers("audio"))
     node.send_signal(stop)
     assert graph.ending(node) == (0, [])
+
+
+def test_a_node_that_hangs_on_its_way_out_is_ended(graph):
+    code = "import atexit, sys, time; from sep_tracking.ros.node import spin; "
+    node = graph.run(sys.executable, "-c", code + "atexit.register(time.sleep, 1000); spin(sys.exit)")
+    assert graph.ending(node) == (-signal.SIGALRM, [])
