@@ -1,4 +1,4 @@
-"""Times every feature through the library, the command line, bags and the live nodes, in about half an hour."""
+"""Times every feature through the library, the command line, bags and the live nodes, in about an hour."""
 
 import subprocess
 import sys
